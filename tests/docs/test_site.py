@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -42,6 +43,8 @@ def test_the_site_builds_strictly_with_every_clause_and_its_evidence(builder, tm
         section = page.split(f'<h2 id="{clause.id}">')[1].split("<h2")[0]
         assert 'class="badge' in section
         assert section.count('<math display="block"') >= len(clause.formulas)
+    pages = {path: path.read_text(encoding="utf-8") for path in site.rglob("*.html")}
+    assert [path for path, page in pages.items() if "--8&lt;" in re.sub(r"<[^>]*>| ", "", page)] == []
     assert MATH_FONTS in (site / "assets" / "site.css").read_text(encoding="utf-8")
 
 
