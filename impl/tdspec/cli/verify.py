@@ -1,4 +1,4 @@
-from collections import Counter, defaultdict
+from collections import Counter
 from textwrap import indent
 
 import click
@@ -14,17 +14,10 @@ def verify(clauses: tuple[str, ...], update: bool) -> None:
 
     Name clauses or pages to prove only those. Exits 1 if a proof fails or a page is stale.
     """
-    from tdspec.algorithms import ALGORITHMS
     from tdspec.literate import verification
-    from tdspec.review.catalogue import FAULTS
+    from tdspec.review.catalogue import faults_by_clause
 
-    reviewer_checks = defaultdict(list)
-    for fault in FAULTS.values():
-        affected = list(filter(fault.applies, ALGORITHMS.values()))
-        tabular = [algorithm for algorithm in affected if algorithm.features == "table"]
-        for clause in {fault.clause_for(algorithm) for algorithm in tabular or affected}:
-            reviewer_checks[clause].append(fault.id)
-    outcomes = verification.verify(clauses, update, reviewer_checks)
+    outcomes = verification.verify(clauses, update, faults_by_clause())
     counts = Counter(outcome.status for outcome in outcomes)
     width = max(len(outcome.clause) for outcome in outcomes)
     # Trouble goes last, where it is seen.

@@ -1,19 +1,18 @@
 """Which algorithms a fault can occur in, told from the registry's data and never from a name."""
 
 from tdspec.algorithms import Algorithm
-from tdspec.review.catalogue.update import needs
 
 
 def samples(algorithm: Algorithm) -> bool:
-    return "next_action" in needs(algorithm)
+    return "next_action" in algorithm.needs
 
 
 def averages(algorithm: Algorithm) -> bool:
-    return "epsilon" in needs(algorithm) or "next_policy" in needs(algorithm)
+    return "epsilon" in algorithm.needs or "next_policy" in algorithm.needs
 
 
 def doubles(algorithm: Algorithm) -> bool:
-    return "evaluator_row" in needs(algorithm)
+    return "evaluator_row" in algorithm.needs
 
 
 def maximises(algorithm: Algorithm) -> bool:

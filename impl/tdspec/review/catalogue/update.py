@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Literal
 
 from tdspec.algorithms import Algorithm
@@ -84,17 +83,11 @@ class Fault:
         return algorithm.clause if self.clause == "target" else self.clause
 
 
-@cache
-def needs(algorithm: Algorithm) -> tuple[str, ...]:
-    """`Algorithm.needs` inspects a signature, which is too slow for every step."""
-    return algorithm.needs
-
-
 def _reference_targets(
     algorithm: Algorithm, update: Update, reward: float, gamma: float, terminated: bool
 ) -> list[float]:
     """The algorithm's target under each choice that cannot be seen from outside: A′, and ties."""
-    names, row = needs(algorithm), update.choices
+    names, row = algorithm.needs, update.choices
     if update.next_policy is not None and "epsilon" in names:
         return [rules.any_policy_target(reward, row, update.next_policy, gamma, terminated)]
     known: dict[str, Any] = {"reward": reward, "gamma": gamma, "terminated": terminated, "next_row": row}

@@ -8,7 +8,7 @@ from typing import Literal
 from tdspec.algorithms import ALGORITHMS, Algorithm
 from tdspec.reference import fuzzy, layers, memberships, rules
 from tdspec.reference.policies import greedy_action
-from tdspec.review.catalogue.update import Fault, Update, misread, needs, targets
+from tdspec.review.catalogue.update import Fault, Update, misread, targets
 from tdspec.review.fuzzy.episodes import ACTIONS, Episode, Point, Setup, Weights
 
 Choices = tuple[int, ...]
@@ -113,7 +113,7 @@ class Reading:
             self.activations(setup, script.states[moment])
             for moment in (self.value_state_at(t), self.next_state_at(t + 1), self.credited_state_at(t))
         )
-        on_policy = "next_action" in needs(self.algorithm)
+        on_policy = "next_action" in self.algorithm.needs
         needs_next = (on_policy and not ended) or self.credited_action == "next"
         following = (self.taken(episode, t + 1) or self.decisions(episode, t + 1)) if needs_next else [((), 0.0)]
         for now in self.taken(episode, t):
