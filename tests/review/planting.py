@@ -1,5 +1,6 @@
 """The example learners, and copies of them with a fault planted."""
 
+import textwrap
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
@@ -18,6 +19,11 @@ def edited(folder, name, *edits):
     path = folder / "learner.py"
     path.write_text(text, encoding="utf-8")
     return path
+
+
+def written(folder, text, name="learner.py"):
+    (folder / name).write_text(textwrap.dedent(text), encoding="utf-8")
+    return folder / name
 
 
 def ids(entries):

@@ -16,6 +16,10 @@ SOFTMAX_TARGET = "weights = np.exp(row - row.max())\n            future = weight
 
 VARIANTS = {
     "ties-first": ("q-learning", (GREEDY, "return row.argmax()")),
+    "ties-within-tolerance": (
+        "double-q",
+        ("learner[s2].argmax()", "np.flatnonzero(np.isclose(learner[s2], learner[s2].max(), rtol=0.01))[-1]"),
+    ),
     "epsilon-non-greedy": (
         "q-learning",
         ("np.random.randint(len(row))", "(row.argmax() + np.random.randint(1, len(row))) % len(row)"),
@@ -67,6 +71,20 @@ def test_a_convention_is_named_and_is_no_fault(tmp_path, convention):
 def test_no_seed_accuses_a_correct_learner(tmp_path, convention):
     for seed in range(1, 21):
         assert_conforms(tmp_path, convention, seed)
+
+
+SHAPERS = {
+    "in a rare case": (STEP, f"{STEP}\n            if terminated and r == 0:\n                r = -1"),
+    "by a function": ("r if terminated else r +", "shaped(r) if terminated else shaped(r) +"),
+}
+
+
+@pytest.mark.parametrize("manner", SHAPERS)
+def test_a_reward_that_is_changed_on_purpose_is_no_fault(tmp_path, manner):
+    shaper = "def choose", "def shaped(r):\n    return min(r, 1)\n\n\ndef choose"
+    report = tdspec.check(edited(tmp_path, "q-learning", shaper, SHAPERS[manner]))
+    assert report.verdict == "conforms"
+    assert "reward-shaping" in ids(report.conventions)
 
 
 def test_a_new_registry_entry_is_reviewable(tmp_path, monkeypatch):

@@ -3,14 +3,13 @@
 import os
 import random
 import sys
-import textwrap
 
 import numpy as np
 import pytest
 
 import tdspec
 from tdspec.review import Options, Report, check_all
-from tests.review.planting import EXAMPLES, edited, ids, learner_path
+from tests.review.planting import EXAMPLES, edited, ids, learner_path, written
 
 OWN_ENVIRONMENT = """
     import random
@@ -78,11 +77,6 @@ SHAPES = {
 }
 
 
-def written(folder, text, name="learner.py"):
-    (folder / name).write_text(textwrap.dedent(text), encoding="utf-8")
-    return folder / name
-
-
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_shape_passes_when_right_and_fails_without_its_discount(tmp_path, shape):
     report = tdspec.check(written(tmp_path, SHAPES[shape]))
@@ -141,7 +135,9 @@ def test_neighbours_are_imported_then_forgotten_and_no_file_is_touched(tmp_path)
 
 
 def test_an_unbound_parameter_says_what_to_pass(tmp_path):
-    path = edited(tmp_path, "q-learning", ("gamma, epsilon):", "gamma, epsilon, flavour):"))
+    path = edited(
+        tmp_path, "q-learning", ("gamma, epsilon):", "gamma, epsilon, flavour):\n    assert flavour * 7 == 7")
+    )
     assert "--set flavour=VALUE" in tdspec.check(path).findings[0].advice
     assert tdspec.check(path, settings={"flavour": 1}).verdict == "conforms"
 

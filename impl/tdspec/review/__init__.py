@@ -29,6 +29,6 @@ def check(
 
 def check_all(subject: Any, options: Options) -> list[Report]:
     """One report for each learner in the subject, and never none."""
-    from tdspec.review.session import review_subject
+    from tdspec.review.reviewing import review_subject
 
     return review_subject(subject, options)

@@ -6,6 +6,7 @@ CONVENTIONS = {
     "ties-first": "Ties go to the first best action.",
     "ties-last": "Ties go to the last best action.",
     "ties-random": "Ties are broken at random.",
+    "ties-within-tolerance": "Values within about 1% of the best count as tied in the target.",
     "epsilon-all-actions": "ε is spread over all actions.",
     "epsilon-non-greedy": "ε is spread over the non-greedy actions only.",
     "epsilon-is-greedy-probability": "The parameter called ε is the probability of acting greedily.",

@@ -17,6 +17,7 @@ class Overdue(BaseException):
     """The subject has used up its time."""
 
 
+FATAL_CAUSES = ("timeout", "output-flood", "out-of-memory")  # after one of these, nothing else is worth trying
 ADAPTER_ADVICE = (
     "You can review an adapter instead: a function run(env, episodes, alpha, gamma, epsilon) that trains it on the "
     "Gymnasium-style env it is given."

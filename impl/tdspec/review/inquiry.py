@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tdspec.algorithms import ALGORITHMS, Algorithm
 from tdspec.review.conventions import CONVENTIONS, convention
-from tdspec.review.errors import ADAPTER_ADVICE, Overdue
+from tdspec.review.errors import ADAPTER_ADVICE, FATAL_CAUSES, Inconclusive, Overdue
 from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.identify import Knowledge
 from tdspec.review.judging.knowledge import gather
@@ -43,7 +43,7 @@ class Inquiry:
 
     def _run(self, seed: int) -> None:
         self.guard.seed(seed)
-        self.values.withheld = set()
+        self.values.withheld, self.values.guessed = set(), {}
         try:
             with self.guard.watchdog.watching():
                 self.entry.start(self.entry)
@@ -52,20 +52,35 @@ class Inquiry:
             # What follows a finished training, such as a plot, is none of the review's business.
             last = deck.moves[-1].step if deck and len(deck.moves) > _SHORTEST_TRAINING else None
             if isinstance(error, Overdue) or not (last and (last.terminated or last.truncated)):
-                raise failure_of(error, self.guard) from None
+                raise failure_of(self.program.cause_of(error), self.guard) from None
+
+    def _unbound(self, outcome: str) -> Inconclusive:
+        names = list(self.values.guessed)
+        message = f"No value could be found for {', '.join(map(repr, names))}. With a guess: {outcome}"
+        flags = " ".join(f"--set {name}=VALUE" for name in names)
+        return Inconclusive("unbound-parameter", message, f"Pass {flags}. {ADAPTER_ADVICE}")
 
     def calibrate(self) -> None:
         self.guard.stage.choices, self.values.passed = self.choices, {}
-        self.player.calibrate(self.options.seed)
-        sites = {site for table in self.player.candidates for site in table.sites}
-        self.functions = {function for site in sites for function, _ in site}
+        try:
+            self.player.calibrate(self.options.seed)
+        except Inconclusive as failure:
+            if self.values.guessed and failure.cause not in FATAL_CAUSES:
+                raise self._unbound(failure.message) from None
+            raise
+        self.functions = {function for site in self.player.candidates[0].sites for function, _ in site}
         locator = self.player.candidates[0].locator
         owners = [replace(locator, route=locator.route[:depth]) for depth in range(len(locator.route))]
         self.owners = {kind.__name__ for owner in owners if (kind := self.player.survey.owners.get(owner))}
 
     @property
     def name(self) -> str:
-        return self.entry.name or next((name for name in self.owners if name in self.finder.defined), "")
+        return self.entry.label or next((name for name in self.owners if name in self.finder.defined), "")
+
+    @property
+    def stands_for(self) -> str | None:
+        """The algorithm that it is meant as, where its class holds several."""
+        return algorithm_hint(self.entry.method) if self.entry.method else self.implements
 
     def _algorithms(self) -> list[Algorithm]:
         """Where two accounts fit equally, the one that is claimed, or that the names suggest, is given."""
@@ -103,7 +118,7 @@ class Inquiry:
             texts = self.program.source.texts if self.program.source else {}
             text = texts[line[0]].split("\n")[line[1] - 1] if line[0] in texts else linecache.getline(*line)
             finding = replace(finding, location=place(*line), source_line=text.strip())
-        subject = repr(self.target.labelled(self.entry.name)) if self.target.value is None else self.target.label
+        subject = repr(self.target.labelled(self.entry.label)) if self.target.value is None else self.target.label
         given = {
             "algorithm": self.options.algorithm,
             "settings": dict(self.options.settings),
@@ -123,11 +138,20 @@ class Inquiry:
             exam, ALGORITHMS.get(self.options.algorithm or ""), self.values.passed, self._locate, self.values.probes
         )
         findings = judge.findings()
+        # A guess could be what is wrong, unless a catalogued fault accounts for every update.
+        doubtful = [f for f in findings[:1] if f.verdict.exit_code and (exam.diagnosis.mismatch or not f.trace)]
+        if self.values.guessed and doubtful:
+            raise self._unbound(f"{doubtful[0].message}.")
         clauses = tuple(clause_results(exam, judge.conduct, findings))
         unchecked = [result.clause for result in clauses if result.status == "unchecked"]
-        if unchecked and gravest(finding.verdict for finding in findings).exit_code == 0:
+        if (policy := self.entry.notes.get("unplayed")) and gravest(f.verdict for f in findings).exit_code == 0:
+            message = f"Its updates are right, but {policy} could not be called, so how it acts went unchecked"
+            advice = f"Give it what it needs with --set NAME=VALUE. {ADAPTER_ADVICE}"
+            findings.insert(0, Finding("policy-not-run", None, message, Verdict.INCONCLUSIVE, advice))
+        elif unchecked and gravest(finding.verdict for finding in findings).exit_code == 0:
             message = f"Too little was exercised to check {', '.join(unchecked)}"
-            advice = f"If it stops early, give it more episodes with --set NAME=500. {ADAPTER_ADVICE}"
+            advice = "If it stops early, give it more episodes with --set NAME=500. If its ε stays near 1, lower that"
+            advice += f" with --set NAME=0.3. {ADAPTER_ADVICE}"
             findings.insert(0, Finding("too-few-steps", None, message, Verdict.INCONCLUSIVE, advice))
         names = {*conventions_of(exam), *judge.conventions, *judge.conduct.conventions}
         bindings = {"entry": self.entry.function, "environment": self.player.world.name}
@@ -138,6 +162,7 @@ class Inquiry:
             for role, sources in exam.knowledge.known.items()
             if sources and role != "n"
         }
+        bindings |= {f"guessed {name}": repr(value) for name, value in self.values.guessed.items()}
         if unused := [
             name for name in self.values.settings.keys() - self.values.used if role_of(name) not in self.values.declared
         ]:
@@ -149,8 +174,9 @@ class Inquiry:
             None if exam.diagnosis.mismatch and verdict is Verdict.INCONCLUSIVE else exam.diagnosis.model.algorithm.name
         )
         self.implements = exam.diagnosis.model.algorithm.name
+        label = self.target.labelled(self.name if self.entry.method else self.target.name or self.name)
         return Report(
-            self.target.labelled(self.target.name or self.name), self.options.algorithm or recognised, verdict,
+            label, self.options.algorithm or recognised, verdict,
             tuple(findings), tuple(convention(name) for name in CONVENTIONS if name in names), clauses, bindings,
             self.options.seed,
         )  # fmt: skip

@@ -1,25 +1,19 @@
-"""One review, from a subject to a report on each learner in it."""
+"""Trying each way into a loaded program, and choosing which reports stand."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+import re
+from dataclasses import dataclass, field
 
-from tdspec.algorithms import find_algorithm
-from tdspec.errors import UsageError
-from tdspec.review import fuzzy
-from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive, Overdue, Stop
+from tdspec.review.errors import ADAPTER_ADVICE, FATAL_CAUSES, Inconclusive
 from tdspec.review.inquiry import Inquiry
 from tdspec.review.options import Options
-from tdspec.review.playing.stage import Stage
 from tdspec.review.report import Report, Verdict
 from tdspec.review.roles import algorithm_hint, sounds_out_of_scope
 from tdspec.review.subjects.entries import Entry, Finder
 from tdspec.review.subjects.failures import failure_of
-from tdspec.review.subjects.guard import guarded
 from tdspec.review.subjects.program import Program
-from tdspec.review.subjects.targets import Target, load, parse_target
-from tdspec.review.subjects.values import Values
+from tdspec.review.subjects.targets import Target
 
-_FATAL = ("timeout", "output-flood", "out-of-memory")
+_OUR_DOING = "StandIn|TapeEnv|the review's environment"
 _UNINFORMATIVE = ("no-steps", "no-table", "not-td")
 
 
@@ -33,10 +27,15 @@ class Session:
     name: str | None
     judged: list[tuple[Inquiry, Report]] = field(default_factory=list)
     failed: list[tuple[Entry, Report]] = field(default_factory=list)
+    crashed: list[tuple[Entry, Report]] = field(default_factory=list)  # training loops that fail in mid-run
 
     def _is_covered(self, entry: Entry) -> bool:
         for done, _ in self.judged:
             short = {function.rpartition(".")[2] for function in done.functions}
+            if entry.method:
+                if entry.function in done.functions or algorithm_hint(entry.method) == done.stands_for:
+                    return True
+                continue
             if self.name or entry.agent in {*done.owners, done.entry.agent} - {""}:
                 return True
             if entry.kind == "script" and entry.notes["calls"] & done.functions:
@@ -54,7 +53,7 @@ class Session:
         return False
 
     def _fail(self, entry: Entry, failure: Inconclusive) -> None:
-        label = self.target.labelled(self.name or entry.name)
+        label = self.target.labelled(entry.label if entry.method else self.name or entry.name)
         report = Report.inconclusive(label, self.options.algorithm, failure.cause, failure.message, failure.advice)
         self.failed.append((entry, report))
 
@@ -72,6 +71,9 @@ class Session:
             report = inquiry.report()
         except Inconclusive as failure:
             self._fail(entry, failure)
+            is_its_own = failure.cause in ("raised", "exited") and not re.search(_OUR_DOING, failure.message)
+            if is_its_own and inquiry.player.furthest and entry.kind in ("loop", "script"):
+                self.crashed.append(self.failed[-1])
         except Exception as error:
             # Nothing that a learner does may end the review of its classmates.
             message = f"tdspec could not make sense of this learner: {error!r}."
@@ -84,7 +86,7 @@ class Session:
 
     def run(self) -> list[Report]:
         entries = self.finder.entries(self.name)
-        entries = [entry for entry in entries if self.name or not sounds_out_of_scope(entry.name)] or entries
+        entries = [entry for entry in entries if self.name or not sounds_out_of_scope(entry.label)] or entries
         postponed: list[Entry] = []
         stepwise = [entry for entry in entries if entry.kind in ("agent", "update")]
         for batch, later in (
@@ -97,6 +99,13 @@ class Session:
                     self._review(entry, later)
         return self._reports()
 
+    def _with_its_loop(self, done: Inquiry, report: Report) -> Report:
+        """An update that is right does not excuse the file's own loop, if that crashes."""
+        if done.entry.kind in ("agent", "update") and report.verdict.exit_code == 0:
+            update = done.entry.function.rpartition(".")[2]
+            return next((crash for loop, crash in self.crashed if update in loop.reach), report)
+        return report
+
     def _reports(self) -> list[Report]:
         claimed = self.options.algorithm
         wanted = [
@@ -104,25 +113,25 @@ class Session:
         ]
         # A learner that could not be run must not hide behind another that could.
         missed = {
-            entry.name: report
+            entry.label: report
             for entry, report in reversed(self.failed)
-            if (hint := algorithm_hint(entry.name)) and claimed in (None, hint) and not self._is_covered(entry)
+            if (hint := algorithm_hint(entry.label)) and claimed in (None, hint) and not self._is_covered(entry)
             and entry.kind != "wrapper" and report.findings[0].id not in _UNINFORMATIVE
         }  # fmt: skip
         if self.judged:
             chosen = wanted if wanted or (claimed and missed) else self.judged
-            return [report for _, report in chosen] + ([] if wanted else list(missed.values()))
+            return [self._with_its_loop(*pair) for pair in chosen] + ([] if wanted else list(missed.values()))
         failures = [report for _, report in self.failed]
         failures.sort(
             key=lambda report: (
-                report.findings[0].id not in _FATAL,
+                report.findings[0].id not in FATAL_CAUSES,
                 not report.clauses,
                 report.findings[0].id in _UNINFORMATIVE,
             )
         )
         if failures and failures[0].findings[0].id not in _UNINFORMATIVE:
             return failures[:1]
-        _raise_load_failure(self.finder.program)
+        raise_load_failure(self.finder.program)
         if failures:
             return failures[:1]
         source = self.finder.program.source
@@ -132,46 +141,6 @@ class Session:
         raise Inconclusive("no-learner", "No training loop, agent or update function was found.", advice)
 
 
-def _raise_load_failure(program: Program) -> None:
-    for error in [*(program.source.syntax_errors if program.source else ()), *program.errors]:
+def raise_load_failure(program: Program) -> None:
+    for error in [*(program.source.syntax_errors if program.source else ()), *program.errors.values()]:
         raise failure_of(error, program.guard)
-
-
-def _review(target: Target, options: Options) -> list[Report]:
-    values = Values(options.settings)
-    with guarded(Stage(), options.timeout) as guard:
-        guard.seed(options.seed)
-        try:
-            program, given, name = load(target, guard, values)
-        except UsageError:
-            raise
-        except (Exception, SystemExit, Overdue, Stop) as error:
-            raise failure_of(error, guard) from None
-        if name and name not in given and name not in program.namespace:
-            _raise_load_failure(program)
-        is_fuzzy = (
-            find_algorithm(options.algorithm).features != "table"
-            if options.algorithm
-            else (name or fuzzy.ENTRY) == fuzzy.ENTRY and fuzzy.ENTRY in {**program.namespace, **given}
-        )
-        if is_fuzzy:
-            try:
-                with guard.watchdog.watching():
-                    return [fuzzy.check_fuzzy({**program.namespace, **given}, name, target.labelled(name), options)]
-            except UsageError:
-                raise
-            except (Exception, Overdue, SystemExit) as error:
-                raise failure_of(error, guard) from None
-        return Session(Finder(program, given), target, options, name).run()
-
-
-def review_subject(subject: Any, options: Options) -> list[Report]:
-    if options.algorithm:
-        find_algorithm(options.algorithm)
-    target = parse_target(subject, options.entry)
-    try:
-        reports = _review(target, options)
-    except Inconclusive as failure:
-        label = target.labelled(target.name)
-        reports = [Report.inconclusive(label, options.algorithm, failure.cause, failure.message, failure.advice)]
-    return [replace(report, seed=options.seed) for report in reports]

@@ -91,8 +91,11 @@ def n_step_sarsa(q, slip=None, n=3):
         s, a, r, s2, a2, terminated, last = yield
         window.append((s, a, r))
         flushes = {"n-step-tail-dropped": False, "n-step-tail-dropped-at-truncation": terminated}.get(slip, last)
+        flushes &= len(window) == n or slip != "n-step-short-episode-dropped"
         while len(window) == n or (window and flushes):
-            counted = window[:-1] if slip == "n-step-last-reward-dropped" else window
+            counted = {"n-step-last-reward-dropped": window[:-1], "n-step-first-reward-dropped": window[1:]}.get(
+                slip, window
+            )
             fade = 1 if slip == "n-step-rewards-undiscounted" else GAMMA
             target = sum(fade**k * reward for k, (_, _, reward) in enumerate(counted))
             target += (

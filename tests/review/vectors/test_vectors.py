@@ -76,8 +76,9 @@ def test_every_fault_that_one_update_can_show_is_told_apart(rule):
         return any(abs(value - expected["value"]) > 1e-3 for value in outcomes(ALGORITHMS[rule], update, [fault]))
 
     hidden = {f.id for f in one_step_faults(ALGORITHMS[rule]) if not any(shows(f, *pair) for pair in pairs(rule))}
-    # These lie in how a loop fetches its rows, and a vector hands over the rows.
-    assert hidden <= {"learns-across-reset", "unseen-read-as-zero", "first-visit-takes-reward"}
+    # These lie in how a loop fetches its rows and its reward, and a vector hands those over.
+    of_absent_cells = {"unseen-read-as-zero", "first-visit-takes-reward", "untried-actions-skipped"}
+    assert hidden <= {"learns-across-reset", "return-as-reward", *of_absent_cells}
 
 
 @pytest.mark.parametrize("rule", rules("episodes"))

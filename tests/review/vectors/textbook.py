@@ -12,9 +12,10 @@ def n_step(q, alpha, gamma, n, episodes, slip=""):
         for t in range(len(rewards)):
             end = min(t + n, len(rewards))
             dropping = {"n-step-tail-dropped": True, "n-step-tail-dropped-at-truncation": not terminated and truncated}
+            dropping["n-step-short-episode-dropped"] = len(rewards) < n
             if end < t + n and dropping.get(slip):
                 continue
-            window = rewards[t : end - (slip == "n-step-last-reward-dropped")]
+            window = rewards[t + (slip == "n-step-first-reward-dropped") : end - (slip == "n-step-last-reward-dropped")]
             target = sum(r * gamma ** (k * (slip != "n-step-rewards-undiscounted")) for k, r in enumerate(window))
             if not (terminated and end == len(rewards)):
                 target += (

@@ -16,7 +16,7 @@ from tdspec.review.options import Options
 from tdspec.review.report import Report, Verdict
 
 _JOB = "tdspec.review.batch.job:review_target"
-_PRELOAD = ("tdspec.review.session",)
+_PRELOAD = ("tdspec.review.reviewing",)
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,15 @@ FAULTS = (
         target=lambda u, v: u.reward if u.terminated else u.gamma * v,
     ),
     Fault(
+        "return-as-reward", "td-target", "The target uses the episode's running total, not this step's reward",
+        "using the sum of the rewards so far", "Keep the total for the score, and learn from the step's own reward.",
+        Example("q-learning", "s, _ = env.reset()\n        while True:\n            a = choose(Q[s], epsilon)\n"
+                "            s2, r, terminated, truncated, _ = env.step(a)",
+                "s, r = env.reset()[0], 0\n        while True:\n            a = choose(Q[s], epsilon)\n"
+                "            s2, gain, terminated, truncated, _ = env.step(a)\n            r += gain"),
+        applies=one_step, reads=lambda u: replace(u, reward=u.reward + u.earned),
+    ),
+    Fault(
         "reward-discounted", "td-target", "The reward is discounted along with the next value",
         "gamma * (r + {next})", "Discount only the next value.", _target("gamma * (r + future)"),
         target=lambda u, v: u.reward if u.terminated else u.gamma * (u.reward + v),
@@ -109,6 +118,21 @@ FAULTS = (
         "(1 - alpha) * Q(s, a) + alpha * (target - Q(s, a))", _FORM,
         _move("Q[s, a] = (1 - alpha) * Q[s, a] + alpha * (target - Q[s, a])"),
         target=lambda u, v: _aim(u, v) - u.value,
+    ),
+    Fault(
+        "old-value-is-best-value", "td-update", "The update starts from the state's best value, not the action's own",
+        "max Q(s) in place of Q(s, a)", _FORM, _move("Q[s, a] = (1 - alpha) * Q[s].max() + alpha * target"),
+        applies=one_step, move=lambda u, y: td_update(max(u.row), y, u.alpha),
+    ),
+    Fault(
+        "error-from-best-value", "td-error", "The TD error subtracts the state's best value, not the action's own",
+        "subtracting max Q(s)", _FORM, _move("Q[s, a] += alpha * (target - Q[s].max())"),
+        applies=one_step, move=lambda u, y: u.value + u.alpha * td_error(max(u.row), y),
+    ),
+    Fault(
+        "error-from-next-state", "td-error", "The TD error subtracts a value of the next state",
+        "subtracting Q(s', a)", _FORM, _move("Q[s, a] += alpha * (target - Q[s2, a])"),
+        applies=one_step, move=lambda u, y: u.value + u.alpha * td_error(u.next_row[u.action], y),
     ),
     Fault(
         "old-value-dropped", "td-update", "The step replaces the value and is not added to it",

@@ -82,6 +82,13 @@ FAULTS = (
         stage="end", applies=n_step,
     ),
     Fault(
+        "n-step-short-episode-dropped", "n-step-tail", "Nothing is learned from an episode of fewer than n steps",
+        "waiting for a full window", _FLUSH,
+        Example("n-step-sarsa", _TAIL,
+                "full = len(window) == n\n            " + _TAIL.replace("while", "while full and")),
+        stage="end", applies=n_step,
+    ),
+    Fault(
         "n-step-bootstrap-discount", "n-step-target", "The bootstrap is discounted once, not n times",
         "gamma in place of gamma ** n", "Discount the next value by gamma to the power of the number of rewards.",
         Example("n-step-sarsa", "gamma ** len(window) * Q[s2, a2]", "gamma * Q[s2, a2]"), applies=n_step,
@@ -95,5 +102,10 @@ FAULTS = (
         "n-step-last-reward-dropped", "n-step-target", "The return is one reward short",
         "leaving out the window's last reward", "Sum all n rewards; check the end of the range.",
         Example("n-step-sarsa", "enumerate(window)", "enumerate(window[:-1])"), applies=n_step,
+    ),
+    Fault(
+        "n-step-first-reward-dropped", "n-step-target", "The return starts one reward late",
+        "leaving out the window's first reward", "The book counts rewards from 1, and a list counts from 0.",
+        Example("n-step-sarsa", "enumerate(window)", "enumerate(window[1:])"), applies=n_step,
     ),
 )  # fmt: skip

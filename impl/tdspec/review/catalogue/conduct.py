@@ -65,6 +65,11 @@ FAULTS = (
         example=Example("q-learning", _EXPLORE, "if np.random.default_rng(42).random() < epsilon:"),
     ),
     _Conduct(
+        "explores-only-sometimes", "epsilon-greedy", "It explores only as an episode starts, or only in one state",
+        advice="Compare ε with a fresh uniform draw from [0, 1) for every action that is taken.",
+        example=Example("q-learning", _CHOOSE, "a = choose(Q[s], epsilon * (s == 0))"),
+    ),
+    _Conduct(
         "action-from-old-state", "greedy-action", "The next action is chosen from the state that was just left",
         advice="Choose the next action from the next state's values.",
         example=Example("sarsa", "a2 = choose(Q[s2], epsilon)", "a2 = choose(Q[s], epsilon)"),
@@ -128,6 +133,13 @@ FAULTS = (
         applies=doubles,
         advice="Create each table by a call of its own.",
         example=Example("double-q", "Q1, Q2 = np.zeros(shape), np.zeros(shape)", "Q1 = Q2 = np.zeros(shape)"),
+    ),
+    _Conduct(
+        "double-updates-both", "double-q-coin", "Both tables learn from every step, so they are not independent",
+        applies=doubles,
+        advice="Update one table at each step, chosen by a fair coin.",
+        example=Example("double-q", "learner[s, a] += alpha * (target - learner[s, a])",
+                        "for table in (Q1, Q2):\n                table[s, a] += alpha * (target - table[s, a])"),
     ),
     _Conduct(
         "double-coin-biased", "double-q-coin", "One table is updated more often than the other",

@@ -166,6 +166,14 @@ FAULTS = (
         Example("optimistic", "future = max(Q[s2])", "future = max(Q[s2]) if s2 in Q else 0"),
         reads=_unseen_as_zero,
     ),
+    Fault(
+        "untried-actions-skipped", "initial-values", "The maximum leaves out actions that are not in the table yet",
+        "using only the actions already tried", "Read an untried action as the initial value, in the target too.",
+        Example("pair-dict", "max(Q.get((s2, b), 0.0) for b in actions)",
+                "max((Q[s2, b] for b in actions if (s2, b) in Q), default=0.0)"),
+        applies=maximises,
+        reads=lambda u: replace(u, legal=[not gone for gone in u.absent]) if u.absent and not all(u.absent) else u,
+    ),
     # Last, because it allows any action and so covers several of the faults above.
     Fault(
         "next-action-redrawn", "sarsa-next-action", "Bootstraps from one next action, then takes another",

@@ -31,6 +31,7 @@ class Update:
     absent: Sequence[bool] = ()  # the cells of s' that are not in the table yet
     first_visit: bool = False  # (s, a) is not in the table yet
     legal_here: Sequence[bool] | None = None  # the mask at s
+    earned: float = 0.0  # the episode's earlier rewards, summed
 
     @property
     def value(self) -> float:

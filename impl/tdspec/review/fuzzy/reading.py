@@ -105,7 +105,7 @@ class Reading:
         """Every update allowed for the step that leaves states[t]."""
         setup, script, theta = episode.setup, episode.script, episode.thetas[t]
         bare = Update([0], 0, script.rewards[t], [0], None, *episode.flags(t), setup.alpha, setup.gamma)
-        seen = misread(bare, self.shared)
+        seen = misread(replace(bare, earned=sum(script.rewards[:t])), self.shared)
         ended = seen.terminated
         valued = self.value_action_at(t)
         valued_weights = episode.thetas[self.value_weights_at(t)]

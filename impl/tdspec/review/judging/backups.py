@@ -6,6 +6,7 @@ Each function yields the cells that change and what the learner must remember fo
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from tdspec.reference import returns, rules, traces
@@ -106,6 +107,8 @@ def _traced(model: Model, step: Transition, memory: Any, fitted: float) -> Futur
 def _n_step_target(model: Model, rewards: list[float], update: Update) -> float:
     if model.has("n-step-last-reward-dropped"):
         update = replace(update, reward=0.0)
+    if model.has("n-step-first-reward-dropped"):
+        update, rewards = replace(update, reward=0.0), [*rewards, update.reward][1:]
     if model.has("n-step-bootstrap-discount") and update.gamma:
         update = replace(update, next_row=[value / update.gamma ** len(rewards) for value in update.next_row])
     if model.has("n-step-rewards-undiscounted"):
@@ -122,13 +125,15 @@ def _n_step(model: Model, step: Transition, memory: Any, fitted: float) -> Futur
     dropped = model.has("n-step-tail-dropped") or (
         model.has("n-step-tail-dropped-at-truncation") and not step.terminated
     )
+    dropped |= model.has("n-step-short-episode-dropped") and len(window) < model.n
     due = len(window) if step.last and not dropped else int(len(window) == model.n)
     base = misread(model.update(step, 0, fitted), model.faults)
     actions = range(len(base.next_row)) if base.next_action is None and not base.terminated else [base.next_action]
-    # While the tail is flushed, the bootstrap may be read once or at each update.
-    for action, rereads in ((action, rereads) for action in actions for rereads in (True, False)[: 1 + (due > 1)]):
+    # The tail may be flushed from either end, and its bootstrap read once or at each update.
+    manners = [(True, 1), (False, 1), (False, -1), (True, -1)][: 4 if due > 1 else 1]
+    for action, (rereads, direction) in product(actions, manners):
         cells: Cells = {}
-        for place, (s, a, _) in enumerate(window[:due]):
+        for place, (s, a, _) in list(enumerate(window[:due]))[::direction]:
             row = [cells.get((0, step.next_state, b), v) if rereads else v for b, v in enumerate(base.next_row)]
             value: float = cells.get((0, s, a), float(step.before[0][s][a]))
             update = replace(base, row=[value], action=0, next_row=row, next_action=action)

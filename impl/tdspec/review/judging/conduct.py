@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from tdspec.review.catalogue import kinds
 from tdspec.review.judging import behaviour, habits, probes, readings
-from tdspec.review.judging.behaviour import Conduct, unlikely
+from tdspec.review.judging.behaviour import Conduct
+from tdspec.review.judging.decisions import decisions, unlikely
 from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.replay import Fact
 from tdspec.review.playing.tapes import random_tape
@@ -38,6 +39,9 @@ class ConductTests:
     def _policy(self) -> Conduct:
         exam = self.exam
         conduct = behaviour.judge_policy(exam.long_run, exam.knowledge)
+        if conduct.explores_much and conduct.faults.keys() <= {"explores-too-often"}:
+            # One run cannot tell an ε that is spread over the other actions from one that is too high.
+            conduct = behaviour.judge_policy(exam.long_run + exam.further_long_runs(), exam.knowledge)
         if "softmax-behaviour" not in conduct.conventions:
             rows = probes.probe_rows(exam)
             conduct.conventions |= set() if conduct.faults else rows.conventions
@@ -79,7 +83,7 @@ class ConductTests:
         if all(source.value != self.probe_values["epsilon"] for source in exam.knowledge.known.get("epsilon", ())):
             return False
         tapes = (replace(random_tape(exam.states, (5,), seed), plants=probes.neat_start(exam)) for seed in range(80))
-        group = [decision for tape in tapes for decision in behaviour.decisions(exam.play(tape))]
+        group = [decision for tape in tapes for decision in decisions(exam.play(tape))]
         return len(group) > 150 and not any(decision.explored for decision in group)
 
     def _is_not_inverted(self, conduct: Conduct) -> bool:
@@ -87,6 +91,6 @@ class ConductTests:
         policy = conduct.policy
         if not policy or policy.source.value != self.probe_values["epsilon"] or policy.source.locator:
             return False
-        group = behaviour.decisions(self._play_at(0.9))
+        group = decisions(self._play_at(0.9))
         explored = sum(decision.explored for decision in group)
         return explored > 0.1 * len(group) and unlikely(explored, [0.1] * len(group))

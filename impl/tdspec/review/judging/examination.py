@@ -10,38 +10,21 @@ from tdspec.algorithms import Algorithm
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
 from tdspec.review.judging import readings
 from tdspec.review.judging.identify import Diagnosis, Knowledge, Search
+from tdspec.review.judging.readings import Reading
 from tdspec.review.judging.replay import OPERATIONS, Fact, Replay, facts_of
 from tdspec.review.playing.player import Player
 from tdspec.review.playing.recording import Recording
 from tdspec.review.playing.survey import Table
-from tdspec.review.playing.tapes import Step, Tape, random_tape
+from tdspec.review.playing.tapes import Step, Tape, random_tape, usual_rewards_tape
+from tdspec.review.roles import role_of
+from tdspec.review.subjects.values import PROBES
 
 _SHORT = (36, 3, 5, 1, 4, 6, 2, 5, 4, 3, 5)
 _LONG = (36, *(1, 4, 6, 2, 7, 3, 5, 8) * 40)
 _LEAST_STEPS = 40
 _ENOUGH_CHOICES = 700
 _MOST_REPEATS = 16
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How recordings are turned into facts."""
-
-    initial: float
-    adjust: Callable[[Recording], Recording] = lambda recording: recording
-    conventions: frozenset[str] = frozenset()
-    operations: int = OPERATIONS
-
-    def facts(self, recording: Recording) -> list[Fact]:
-        return facts_of(self.adjust(recording), self.initial, self.operations)
-
-    def then(self, adjust: Callable[[Recording], Recording], *conventions: str) -> "Reading":
-        return replace(
-            self, adjust=lambda recording: adjust(self.adjust(recording)), conventions=frozenset(conventions)
-        )
-
-    def sees_less_than(self, other: "Reading") -> bool:
-        return self.operations > other.operations or math.isnan(self.initial) > math.isnan(other.initial)
+_HIGH_EPSILON = 0.9
 
 
 @dataclass(frozen=True)
@@ -62,6 +45,10 @@ class _Account:
         return self.diagnosis.mismatch is None and all(fault.id in masks for fault in self.diagnosis.model.faults)
 
     @property
+    def step_faults(self) -> int:
+        return sum(fault.stage == "step" for fault in self.diagnosis.model.faults)
+
+    @property
     def cost(self) -> tuple[bool, int]:
         return (True, 0) if self.diagnosis.mismatch else (False, len(self.diagnosis.model.faults))
 
@@ -75,6 +62,8 @@ class Examination:
     ) -> None:  # fmt: skip
         self.player, self.algorithms, self.seed, self.check_time = player, algorithms, seed, check_time
         self.states = len(player.habits.states)
+        self.moves_two_tables = False  # at every step
+        self._prepare()
         best = self._best_account(know)
         player.tables, self.recordings, self.reading = best.tables, best.recordings, best.reading
         self.runs, self.diagnosis, self.knowledge = best.runs, best.diagnosis, best.knowledge
@@ -83,8 +72,25 @@ class Examination:
         # A learner that stops early is run again, until there are enough choices to test.
         for number in range(0 if self.forgets or self.diagnosis.mismatch else _MOST_REPEATS):
             if len(self.long_run) < _ENOUGH_CHOICES:
-                recording = player.play(random_tape(self.states, _LONG, seed * 100 + 50 + number))
-                self.long_run += self.reading.facts(_until_restart(recording))
+                self.long_run += self._long_run(number)
+
+    def _long_run(self, number: int) -> list[Fact]:
+        recording = self.player.play(random_tape(self.states, _LONG, self.seed * 100 + 50 + number))
+        return self.reading.facts(_until_restart(recording))
+
+    def further_long_runs(self) -> list[Fact]:
+        return [fact for number in range(4) for fact in self._long_run(_MOST_REPEATS + number)]
+
+    def _prepare(self) -> None:
+        """One short run shows whether rewards change inside a call, and whether ε is too high to test anything."""
+        player = self.player
+        player.looks_inside = True
+        recording = player.play(usual_rewards_tape(self.states, self.seed))
+        player.looks_inside = not set(readings.shaped_rewards(recording)) <= set(player.watched)
+        for locator in player.watched:
+            values = [step.readings[locator] for step in recording.transitions if locator in step.readings]
+            if role_of(locator.last_name) == "epsilon" and values and _HIGH_EPSILON < values[-1] < values[0] <= 1:
+                player.habits.settings[locator] = PROBES["epsilon"]
 
     def _best_account(self, know: Callable[[Recording], Knowledge]) -> _Account:
         accounts: list[_Account] = []
@@ -97,7 +103,9 @@ class Examination:
                 if not any(reading.sees_less_than(account.reading) for account in explained):
                     runs = [reading.facts(recording) for recording in recordings]
                     # The more unusual the reading, the less is gained by searching it for faults.
-                    most_faults = 0 if reading.operations > OPERATIONS else 1 if reading.conventions else 2
+                    most_faults = 0 if reading.is_lenient else 1 if reading.conventions else 2
+                    # Only an account with fewer faults can beat one that fits already.
+                    most_faults = min([most_faults, *(max(account.step_faults - 1, 0) for account in explained)])
                     if not (most_faults or self.knowledge.known.get("alpha")):
                         continue
                     diagnosis = self._diagnose(runs, most_faults)
@@ -110,6 +118,18 @@ class Examination:
 
     def play(self, tape: Tape) -> list[Fact]:
         return self.reading.facts(self.player.play(tape))
+
+    def is_refuted_by(self, tape: Tape) -> bool:
+        """A reward that is changed only in rare cases is no fault, and from then on is read as the learner has it."""
+        recording = self.player.play(tape)
+        if not self.refutes(self.reading.facts(recording)):
+            return False
+        for locator in readings.shaped_rewards(recording):
+            reading = self.reading.with_rewards_in(locator)
+            if not self.refutes(reading.facts(recording)):
+                self.reading = reading
+                return False
+        return True
 
     def add_evidence(self, tape: Tape, facts: list[Fact]) -> None:
         """Diagnose again with a further run. One from planted values is dropped unless a named fault explains it."""
@@ -135,6 +155,9 @@ class Examination:
             layers = [{cell[0] for cell in fact.changed} for fact in facts if not fact.step.last]
             for pair in combinations(range(len(candidates)), 2):
                 alone = [sum(changed & set(pair) == {layer} for changed in layers) for layer in pair]
+                self.moves_two_tables |= sum(changed >= set(pair) for changed in layers) > 0.8 * len(layers) and all(
+                    role_of(candidates[layer].locator.last_name) == "table" for layer in pair
+                )
                 # A copy that is refreshed between episodes never changes by itself in the middle of one.
                 if sum(alone) > 0.6 * len(layers) and min(alone) > 1:
                     yield [candidates[layer] for layer in pair]
@@ -146,10 +169,11 @@ class Examination:
         for number, lengths in enumerate((_SHORT, _SHORT, _LONG)):
             tape = random_tape(self.states, lengths, self.seed * 10 + number)
             recording = self.player.play(tape)
-            if self.player.deck.overran and not self.player.habits.ends_by_state and self.player.world.terminal:
-                self.player.habits.ends_by_state = True
+            if self.player.deck.overran and self.player.habits.end_more_plainly(self.player.world):
                 return self._record()
             recordings.append(_until_restart(recording))
+        if self.player.adopt_columns(recordings[-1]):
+            return self._record()
         cut_at_once = len(recordings[-1].transitions) == _LONG[0] - 1 < len(recording.transitions) - _LEAST_STEPS
         self.forgets = cut_at_once and not self.player.notes.get("one_episode")
         if len(recordings[-1].transitions) < _LEAST_STEPS and not self.forgets:
@@ -159,13 +183,18 @@ class Examination:
             raise Inconclusive("too-few-steps", message, f"Give it more episodes with --set NAME=500. {ADAPTER_ADVICE}")
         return recordings
 
+    def _left_by(self, step: Step) -> list[float]:
+        steps = self.player.play(Tape((step,), self.seed)).transitions
+        return [value for step in steps for table in step.after for row in table for value in row if value]
+
     def _initials(self) -> list[float]:
         """Where absent cells are read with a default, one terminal step with no reward shows what it is."""
         initial = self.player.tables[0].initial
         if initial is not None:
             return [initial]
-        silent = self.player.play(Tape((Step(0, 0.0, 1, terminated=True),), self.seed))
-        left = [value for step in silent.transitions for table in step.after for row in table for value in row if value]
+        left = self._left_by(Step(0, 0.0, 1, terminated=True))
+        # What is left may be a penalty of the learner's own for ending the episode.
+        left = left if left and self._left_by(Step(0, 0.0, 1)) else []
         alphas = [source.value for source in self.knowledge.known.get("alpha", ()) if source.value < 1]
         return [*(round(left[0] / (1 - alpha), 6) for alpha in alphas[:1]), math.nan] if left else [0.0]
 
@@ -181,7 +210,8 @@ class Examination:
         if legal := readings.legality_in_use(long):
             yield plain.then(partial(readings.with_legality, legal=legal))
         for locator in readings.shaped_rewards(long):
-            yield plain.then(partial(readings.with_rewards, locator=locator), "reward-shaping")
+            yield plain.with_rewards_in(locator)
+        yield replace(plain, conventions=frozenset({"ties-within-tolerance"}))
         yield replace(plain, conventions=frozenset({"coarse-precision"}), operations=128 * OPERATIONS)
 
     def _diagnose(self, runs: Sequence[Sequence[Fact]], most_faults: int = 2) -> Diagnosis:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tdspec.review.judging.behaviour import best_actions, legal_at, preferences, unlikely
+from tdspec.review.judging.decisions import best_actions, legal_at, preferences, unlikely
 from tdspec.review.judging.replay import Fact
 
 

@@ -72,7 +72,7 @@ def fault_sets(algorithm: Algorithm, stage: str, size: int) -> Iterator[tuple[Fa
 
 
 def _opening(facts: Sequence[Fact]) -> list[Fact]:
-    return list(takewhile(lambda fact: not (fact.step.last or fact.step.terminated), facts))
+    return list(takewhile(lambda fact: not fact.step.is_at_an_end, facts))
 
 
 def _is_sound(replay: Replay) -> bool:
@@ -147,7 +147,7 @@ class Search:
         for added, reached in queue:
             replay = Replay(replace(model, faults=model.faults + added))
             mismatch = replay.first_mismatch(self.runs)
-            self._effort += replay.confirmed + 1
+            self._effort += replay.replayed
             if mismatch is None:
                 return replay if _is_sound(replay) else None
             if not added:
@@ -156,7 +156,7 @@ class Search:
             if (replay.confirmed > reached or len(added) == 1) and len(added) < 3:
                 ends = [fault for (fault,) in fault_sets(model.algorithm, "end", 1) if fault not in added]
                 # Only a fault that is remembered, such as a leaking trace, can show in mid-episode.
-                suspects = [fault for fault in ends if mismatch.fact.step.last or not fault.hooks]
+                suspects = [fault for fault in ends if mismatch.fact.step.is_at_an_end or not fault.hooks]
                 queue += [((*added, fault), replay.confirmed) for fault in suspects]
         return None
 
@@ -169,7 +169,7 @@ class Search:
                 self._note(replay, mismatch, opened=False)
             elif (not model.clock or _is_sound(replay) or not replay.confirmed) and (whole := self._completed(model)):
                 return Diagnosis(whole)
-            self._effort += replay.confirmed + 1
+            self._effort += replay.replayed
             if self._effort > _MOST_EFFORT:
                 break
         return self.best

@@ -9,7 +9,8 @@ import numpy as np
 from tdspec.reference.schedules import harmonic
 from tdspec.review.catalogue import kinds
 from tdspec.review.clauses import clauses_of
-from tdspec.review.judging.behaviour import Conduct, decisions
+from tdspec.review.judging.behaviour import Conduct
+from tdspec.review.judging.decisions import decisions
 from tdspec.review.judging.examination import Examination
 from tdspec.review.report import ClauseResult, Finding, Verdict
 
@@ -83,12 +84,12 @@ def clause_results(exam: Examination, conduct: Conduct, findings: Sequence[Findi
     ends, cuts = sum(step.terminated for step in steps), sum(step.truncated and not step.terminated for step in steps)
     softmax = "softmax-behaviour" in conduct.conventions
     acts = notes.get("acts", True)
-    policy = (conduct.detail, "" if acts else "it does not choose actions")
+    policy = (conduct.detail, "" if acts or notes.get("unplayed") else "it does not choose actions")
     special = {
         "td-target": (ends and f"{len(steps)} updates, {ends} at termination", ""),
         "truncation": (
             cuts and f"{cuts} truncations",
-            "" if cuts else "it is never told of a truncation, or carries on past it",
+            "" if cuts else "it is never told of a truncation",
         ),
         "legal-actions": (
             "masked states",

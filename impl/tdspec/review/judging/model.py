@@ -68,5 +68,5 @@ class Model:
             legal if legal and any(legal) else None,
             softmax_policy(choices, epsilon or 1.0) if self.spread == "softmax" else None,
             () if step.restart is None else own[step.restart], absent=step.absent, first_visit=step.first_visit,
-            legal_here=step.legal,
+            legal_here=step.legal, earned=step.earned,
         )  # fmt: skip

@@ -8,8 +8,10 @@ from dataclasses import replace
 
 from tdspec.review.errors import Inconclusive
 from tdspec.review.judging import behaviour, habits
+from tdspec.review.judging.decisions import decisions
 from tdspec.review.judging.examination import Examination
-from tdspec.review.judging.replay import Replay
+from tdspec.review.judging.patterns import row_faults
+from tdspec.review.judging.replay import Fact, Replay
 from tdspec.review.playing.tapes import TERMINAL, Rows, Step, Tape, random_tape
 
 _ROWS = ((0, 0, 2.5, 0), (1, 4, 4, 2), (2, 6, 1, 3), (5, 1, 2, 3), (1, 2, 0, 7), (3, 3, 1, 2))
@@ -35,7 +37,7 @@ def probe_rows(exam: Examination) -> behaviour.Conduct:
     facts = exam.play(tape)
     if exam.diagnosis.mismatch is None and exam.refutes(facts[:100]):
         exam.add_evidence(tape, facts[:100])
-    faults = behaviour.row_faults(behaviour.decisions(facts))
+    faults = row_faults(decisions(facts))
     broken = {fault: evidence for fault, evidence in faults.items() if fault != "greedy-action-missed"}
     return behaviour.Conduct(broken, habits.tie_rule(facts))
 
@@ -64,15 +66,28 @@ def empty_mask_gives_nan(exam: Examination) -> bool:
     return any(math.isnan(value) for fact in facts for value in fact.changed.values())
 
 
-def masks_by_state(exam: Examination) -> bool | None:
-    """Whether it drops the next value at its environment's own terminal state. None if that cannot be tried."""
+def _into_terminal_row(exam: Examination) -> tuple[Tape, list[Fact]] | None:
+    """Steps into the environment's own terminal state, with values planted there. None if that cannot be done."""
     if exam.player.world.terminal is None or TERMINAL not in exam.player.tables[0].layout.rows:
         return None
     rows = _widened((*_START[: exam.states], _START[-1]), exam)
     steps = (Step(0, 1.0, 1), Step(0, 2.0, TERMINAL, terminated=True)) * 4
-    facts = exam.play(Tape(steps, exam.seed, tuple((n, (rows, rows)) for n in range(1, len(steps), 2))))
-    if not any(any(fact.step.before[0][TERMINAL]) for fact in facts):
-        return None
+    tape = Tape(steps, exam.seed, tuple((n, (rows, rows)) for n in range(1, len(steps), 2)))
+    facts = exam.play(tape)
+    return (tape, facts) if any(any(fact.step.before[0][TERMINAL]) for fact in facts) else None
+
+
+def probe_terminal_row(exam: Examination) -> None:
+    """Where every episode must end on that state, its row of zeros hides a missing mask."""
+    if (run := _into_terminal_row(exam)) and exam.refutes(run[1]):
+        exam.add_evidence(*run)
+
+
+def masks_by_state(exam: Examination) -> bool:
+    """Whether it drops the next value at its environment's own terminal state."""
+    if not (run := _into_terminal_row(exam)):
+        return False
+    facts = run[1]
     model = exam.diagnosis.model
     masked = replace(model, faults=tuple(fault for fault in model.faults if fault.id != "no-terminal-mask"))
     return Replay(masked, exam.diagnosis.replay.schedule).mismatch(facts) is None

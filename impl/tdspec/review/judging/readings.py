@@ -2,16 +2,46 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
-from tdspec.review.judging.replay import Fact
+from tdspec.review.judging.replay import OPERATIONS, Fact, facts_of
 from tdspec.review.playing.recording import Recording, Transition
 from tdspec.review.playing.scope import Locator
 from tdspec.review.roles import part_of
 
+_TIE_TOLERANCE = 0.011
 Legality = dict[int, tuple[bool, ...] | None]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How recordings are turned into facts."""
+
+    initial: float
+    adjust: Callable[[Recording], Recording] = lambda recording: recording
+    conventions: frozenset[str] = frozenset()
+    operations: int = OPERATIONS
+
+    def facts(self, recording: Recording) -> list[Fact]:
+        facts = facts_of(self.adjust(recording), self.initial, self.operations)
+        return without_near_ties(facts) if "ties-within-tolerance" in self.conventions else facts
+
+    def then(self, adjust: Callable[[Recording], Recording], *conventions: str) -> "Reading":
+        named = self.conventions.union(conventions)
+        return replace(self, adjust=lambda recording: adjust(self.adjust(recording)), conventions=named)
+
+    def with_rewards_in(self, locator: Locator) -> "Reading":
+        return self.then(partial(with_rewards, locator=locator), "reward-shaping")
+
+    @property
+    def is_lenient(self) -> bool:
+        return bool(self.conventions & {"coarse-precision", "ties-within-tolerance"})
+
+    def sees_less_than(self, other: "Reading") -> bool:
+        return self.is_lenient or math.isnan(self.initial) > math.isnan(other.initial)
 
 
 def with_legality(recording: Recording, legal: Legality) -> Recording:
@@ -39,20 +69,30 @@ def ignores_masks(recording: Recording, mentions_masks: bool) -> bool:
 
 
 def shaped_rewards(recording: Recording) -> Iterator[Locator]:
-    """Variables that are named as the reward, but do not always hold the tape's."""
-    for locator in recording.transitions[-1].later_readings:
-        steps = [step for step in recording.transitions if locator in step.later_readings]
-        if (
-            part_of(locator.last_name) == "reward"
-            and not locator.route
-            and any(s.later_readings[locator] != s.reward for s in steps)
-        ):
-            yield locator
+    """Variables that are named as the reward, but hold neither the tape's nor a running total of it."""
+    for locator in dict.fromkeys(locator for step in recording.transitions for locator in step.later_readings):
+        if part_of(locator.last_name) == "reward" and not locator.route:
+            seen = [
+                (step.later_readings[locator], step) for step in recording.transitions if locator in step.later_readings
+            ]
+            changed = [(value, step) for value, step in seen if value != step.reward]
+            totals = sum(math.isclose(value, step.reward + step.earned) for value, step in changed)
+            if totals < len(changed) / 2:
+                yield locator
 
 
 def with_rewards(recording: Recording, locator: Locator) -> Recording:
     steps = [replace(step, reward=step.later_readings.get(locator, step.reward)) for step in recording.transitions]
     return replace(recording, transitions=steps)
+
+
+def without_near_ties(facts: list[Fact]) -> list[Fact]:
+    """Where two next values nearly tie for best, a learner may count either as best, so the step tells nothing."""
+    for fact in facts:
+        for table in fact.step.before:
+            row = table[fact.step.next_state]
+            fact.readable &= not any(0 < max(row) - value <= _TIE_TOLERANCE * (1 + abs(value)) for value in row)
+    return facts
 
 
 def updates_late(recording: Recording) -> bool:

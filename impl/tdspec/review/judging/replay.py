@@ -102,7 +102,7 @@ class Replay:
     def __init__(self, model: Model, schedule: dict[int, tuple[float, float]] | None = None) -> None:
         self.model, self._advance = model, BACKUPS[model.algorithm.backup]
         self.schedule = dict(schedule or {})  # the value at each count, and how far off it may be
-        self.confirmed = 0
+        self.confirmed = self.replayed = 0
 
     def _tick(self, fact: Fact, counts: Counter[Any]) -> int | None:
         """The schedule's count at this step, or None where it cannot be known."""
@@ -149,6 +149,7 @@ class Replay:
             tick = self._tick(fact, counts) if self.model.clock else 0
             if tick is None or (not fact.readable and self.model.algorithm.backup == "one-step"):
                 continue
+            self.replayed += 1
             is_new = bool(self.model.clock) and tick not in self.schedule
             known = [self.schedule.get(tick, (0.0, 0.0))]
             fits: list[tuple[tuple[float, float], Any]] = []

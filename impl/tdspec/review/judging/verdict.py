@@ -14,6 +14,7 @@ from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.generated import find_trouble
 from tdspec.review.judging.model import Model, Source
 from tdspec.review.judging.witness import Line, witnessed
+from tdspec.review.playing.tapes import usual_rewards_tape
 from tdspec.review.report import Finding, Verdict
 
 
@@ -41,9 +42,16 @@ class Judge:
     def findings(self) -> list[Finding]:
         exam = self.exam
         if exam.diagnosis.mismatch is None and not exam.forgets:
-            tape = find_trouble(lambda tape: exam.refutes(exam.play(tape)), exam.states, exam.seed)
+            # This only settles how the reward is read.
+            exam.is_refuted_by(usual_rewards_tape(exam.states, exam.seed))
+            tape = find_trouble(exam.is_refuted_by, exam.states, exam.seed)
             if tape:
                 exam.add_evidence(tape, exam.play(tape))
+        if exam.diagnosis.mismatch is None and exam.player.habits.ends_by_state:
+            probes.probe_terminal_row(exam)
+        if exam.moves_two_tables and len(exam.player.tables) == 1 and exam.algorithms[0].tables == 2:
+            finding = fault_finding(exam.algorithms[0], FAULTS["double-updates-both"])
+            return [self.locate(replace(finding, observed_text="Two tables change at every step."), None)]
         self.conduct = ConductTests(exam, self.passed, self.probe_values).run()
         updates = list(self._unexplained() if exam.diagnosis.mismatch else self._named())
         conduct = [

@@ -9,6 +9,7 @@ import numpy as np
 
 Path = tuple[Any, ...]  # the keys that lead to one number
 Contents = np.ndarray | dict[Path, float]
+_LARGE = 40
 _MOST_CELLS = 400_000
 _MOST_CHANGES = 4_000
 
@@ -17,8 +18,12 @@ def _is_frame(table: Any) -> bool:
     return hasattr(type(table), "iat") and table.ndim == 2
 
 
+def is_array(value: Any) -> bool:
+    return hasattr(type(value), "__array__") and hasattr(type(value), "shape")
+
+
 def _as_array(table: Any) -> np.ndarray | None:
-    if not hasattr(type(table), "shape") or isinstance(table, type):
+    if not is_array(table):
         return None
     array = np.asarray(table.detach() if hasattr(table, "detach") else table)
     return array if array.dtype.kind in "fiu" else None
@@ -39,13 +44,22 @@ def _flatten(node: Any, path: Path, cells: dict[Path, float]) -> None:
                 _flatten(child, (*path, key), cells)
 
 
+def _holds_records(node: Any) -> bool:
+    """Whether it is large and starts with tuples, as a model or a log does. Those are slow to search for numbers."""
+    if len(node) < _LARGE:
+        return False
+    while isinstance(node, Mapping | list) and node:
+        node = next(iter(node.values() if isinstance(node, Mapping) else node))
+    return isinstance(node, tuple | str)
+
+
 def contents(table: Any) -> Contents | None:
     """A copy of every number in something that might be a table."""
     try:
         if not _is_frame(table) and (array := _as_array(table)) is not None:
             return array.copy() if array.ndim > 1 else None
         cells: dict[Path, float] = {}
-        if isinstance(table, Mapping | list) or _is_frame(table):
+        if (isinstance(table, Mapping | list) and not _holds_records(table)) or _is_frame(table):
             _flatten(table, (), cells)
             return cells
     except (TypeError, ValueError, RuntimeError):

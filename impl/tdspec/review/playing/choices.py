@@ -1,15 +1,19 @@
 """Finding how to drive a learner by trial: each guess is a named choice, and only choices that were reached vary."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 Option = TypeVar("Option")
-_MOST_TRIALS = 48
+_MOST_TRIALS = 96
 
 
 class Choices:
+    """After each trial, set `outcome` to how it failed."""
+
     def __init__(self) -> None:
         self.picks: dict[str, int] = {}
+        self.outcome = ""
         self._reached: dict[str, int] = {}
 
     def pick(self, name: str, options: Sequence[Option]) -> Option:
@@ -18,14 +22,20 @@ class Choices:
         return options[min(self.picks.get(name, 0), len(options) - 1)]
 
     def trials(self) -> Iterator[None]:
-        """Set up each combination in turn, nearest to the first guess first. Stop iterating to keep one."""
-        queue: list[dict[str, int]] = [{}]
-        for number, picks in enumerate(queue):
-            if number == _MOST_TRIALS:
-                return
+        """Set up each combination in turn, following first those that fail in a new way. Break off to keep one."""
+        promising: deque[tuple[dict[str, int], str]] = deque([({}, "")])
+        others: deque[tuple[dict[str, int], str]] = deque()
+        tried: list[dict[str, int]] = []
+        outcomes = set()
+        while (promising or others) and len(tried) < _MOST_TRIALS:
+            picks, varied = (promising or others).popleft()
+            if picks in tried:
+                continue
+            tried.append(picks)
             self.picks, self._reached = picks, {}
             yield
             for name, count in reversed(self._reached.items()):
-                following = {**picks, name: picks.get(name, 0) + 1}
-                if following[name] < count and following not in queue:
-                    queue.append(following)
+                if (option := picks.get(name, 0) + 1) < count:
+                    queue = promising if name == varied or self.outcome not in outcomes else others
+                    queue.append(({**picks, name: option}, name))
+            outcomes.add(self.outcome)

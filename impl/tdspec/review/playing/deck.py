@@ -9,7 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from tdspec.review.errors import Stop
-from tdspec.review.playing.scope import Scope, Site
+from tdspec.review.playing.endings import key_of
+from tdspec.review.playing.scope import Locator, Scope, Site
 from tdspec.review.playing.tapes import TERMINAL, Step, Tape
 from tdspec.review.playing.worlds import Sample, World
 
@@ -23,7 +24,19 @@ class Habits:
     states: Sequence[int] = range(6)  # which of the world's samples the tape's states stand for
     idle_sites: set[Site] = field(default_factory=set)  # places that step without learning, such as evaluation
     ends_by_state: bool = False  # episodes must end on the world's terminal state
+    ends_by_reward: bool = False  # and with the reward that goes with it
     hears_truncation: bool = True
+    settings: dict[Locator, float] = field(default_factory=dict)  # written into the learner as each run starts
+
+    def end_more_plainly(self, world: World) -> bool:
+        """For a learner that stepped on after termination. Returns whether there was anything left to try."""
+        if world.terminal and not self.ends_by_state:
+            self.ends_by_state = True
+        elif world.terminal_reward is not None and not self.ends_by_reward:
+            self.ends_by_reward = True
+        else:
+            return False
+        return True
 
 
 @dataclass(frozen=True)
@@ -83,15 +96,32 @@ class Deck:
         self.observer.on_reset(self)
         return self.sample(world, self._next_start())
 
+    def move_to(self, world: World, observation: Any) -> Sample | None:
+        """Follow a learner that says where it is. Returns the episode's start if the tape has no such state."""
+        keys = [key_of(self.sample(world, state).observation) for state in (*range(len(self.habits.states)), TERMINAL)]
+        key, (place, _) = key_of(observation), self._places.get(id(world), (None, True))
+        ended = bool(self.moves) and self.moves[-1].step.terminated and not self._places[id(world)][1]
+        if place is not None and keys[place] == key and (not ended or place == TERMINAL):
+            return None
+        start = self.reset(world, world)
+        if key not in keys[:-1]:
+            return start
+        self._places[id(world)] = keys.index(key), True
+        return None
+
     def _audible(self, step: Step, world: World) -> Step:
         """The step, with its ending put in a form that this learner can be told about."""
-        has_flag = "truncated" in self.parts or ("info" in self.parts and not world.parts)
+        has_flag = "truncated" in self.parts or ("info" in self.parts and world.has_time_limit)
         if step.truncated and not (has_flag and self.habits.hears_truncation):
             step = replace(step, terminated=True, truncated=False)
         if step.terminated and "truncated" not in self.parts:
             step = replace(step, truncated=False)
         if step.terminated and world.terminal and (self.habits.ends_by_state or world.ends_on_sentinel):
             step = replace(step, next_state=TERMINAL)
+        if self.habits.ends_by_reward and world.terminal_reward is not None:
+            # No other step may pay what marks the end.
+            live = step.reward + 0.25 * (step.reward == world.terminal_reward)
+            step = replace(step, reward=world.terminal_reward if step.terminated else live)
         return step
 
     def step(self, env: Any, world: World, action: Any, parts: tuple[str, ...]) -> tuple[Sample, Step]:
@@ -105,6 +135,9 @@ class Deck:
             self.finish(fresh or site in self.habits.idle_sites, plain_action(action))
             raise Stop
         self.world, self.parts = world, parts
+        self.habits.ends_by_state |= world.ends_by_state
+        for locator, value in () if self.moves else self.habits.settings.items():
+            self.scope.assign(locator, value)
         step = self._audible(self.tape.steps[len(self.moves)], world)
         move = Move(state, plain_action(action), step, fresh, site)
         self.observer.on_step(self, move)

@@ -11,9 +11,11 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
+import numpy as np
 
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
-from tdspec.review.playing.worlds import Sample, World, actions_of, walked_world
+from tdspec.review.playing.walking import actions_of, walked_world
+from tdspec.review.playing.worlds import Sample, World
 from tdspec.review.roles import part_of, role_of
 
 if TYPE_CHECKING:
@@ -24,6 +26,14 @@ INVENTED_STATES = 16
 _DECORATIVE = ("render", "seed", "show", "display", "print", "destroy", "monitor")
 
 
+def _space_of(observation: Any) -> gymnasium.Space[Any]:
+    if isinstance(observation, tuple):
+        space = gymnasium.spaces.Box(0, 3, (len(observation),), np.int64)
+        space.n = INVENTED_STATES  # type: ignore[attr-defined]
+        return space
+    return gymnasium.spaces.Discrete(INVENTED_STATES)
+
+
 class TapeEnv(gymnasium.Env[Any, Any]):
     """Plays the stage's tape. `real` is the environment that it stands in for, if there is one."""
 
@@ -31,20 +41,24 @@ class TapeEnv(gymnasium.Env[Any, Any]):
         self._stage, self._world, self._real = stage, world, real
         self._sample = world.samples[0]
         self.action_space = gymnasium.spaces.Discrete(len(world.actions), seed=stage.seed + 2)
-        self.observation_space = real.observation_space if real else gymnasium.spaces.Discrete(INVENTED_STATES)
+        self.observation_space = real.observation_space if real else _space_of(self._sample.observation)
         self.spec = real.spec if real else SimpleNamespace(id="Tape-v0", max_episode_steps=1000, reward_threshold=None)  # type: ignore[assignment]
 
     def reset(self, *arguments: Any, **keywords: Any) -> Any:
         if self._stage.walking and self._real:
-            return self._real.reset(*arguments, **keywords)
+            return self._stage.translated(self._world, self._real.reset(*arguments, **keywords))
         self._sample, answer = self._stage.reset(self, self._world)
         return answer
 
     def step(self, action: Any) -> Any:
         if self._stage.walking and self._real:
-            return self._real.step(action)
+            return self._stage.translated(self._world, self._real.step(action))
         self._sample, answer = self._stage.step(self, self._world, action)
         return answer
+
+    @property
+    def is_real(self) -> bool:
+        return self._real is not None
 
     def render(self, *arguments: Any, **keywords: Any) -> Any:
         return ""
@@ -95,6 +109,25 @@ def step_method(kind: type) -> str | None:
     return None
 
 
+def own_world(
+    stage: "Stage", name: str, env: Any, module: Any, step: Callable[[Any, Any], Any], reset: Callable[[], Any]
+) -> World:
+    owners = [owner for owner in (env, module) if owner is not None]
+    walk = functools.partial(walked_world, name, env, step, reset, hinted=stage.hinted_parts, owners=owners)
+    labels = actions_of(*owners) or list(range(4))
+    try:
+        # What it lists may be the moves that its numbered actions stand for.
+        with suppress(Exception):
+            if len((world := walk(labels)).samples) > 1:
+                return world
+        return walk(list(range(len(labels))))
+    except (Inconclusive, MemoryError):
+        raise
+    except Exception as error:
+        message = f"{name} could not be walked to see what its states look like: {error!r}."
+        raise Inconclusive("environment-unknown", message, ADAPTER_ADVICE) from error
+
+
 def taped_methods(stage: "Stage", kind: type, step_name: str) -> dict[str, Callable[..., Any]]:
     """Replacements for an environment class's reset and step."""
     real_reset, real_step = inspect.unwrap(kind.reset), inspect.unwrap(getattr(kind, step_name))  # type: ignore[attr-defined]
@@ -108,16 +141,7 @@ def taped_methods(stage: "Stage", kind: type, step_name: str) -> dict[str, Calla
         def step(state: Any, action: Any) -> Any:
             return real_step(env, *{None: (action,), 0: (state, action)}.get(state_place, (action, state)))
 
-        actions = actions_of(env, sys.modules.get(kind.__module__)) or list(range(4))
-        try:
-            return walked_world(
-                kind.__name__, env, step, lambda: real_reset(env), actions, stage.hinted_parts, own=True
-            )
-        except (Inconclusive, MemoryError):
-            raise
-        except Exception as error:
-            message = f"{kind.__name__} could not be walked to see what its states look like: {error!r}."
-            raise Inconclusive("environment-unknown", message, ADAPTER_ADVICE) from error
+        return own_world(stage, kind.__name__, env, sys.modules.get(kind.__module__), step, lambda: real_reset(env))
 
     def show(env: Any, world: World, sample: Sample) -> None:
         """Put the environment in that state, for learners that read its fields."""

@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive, Stop
+from tdspec.review.errors import ADAPTER_ADVICE, FATAL_CAUSES, Inconclusive, Stop
+from tdspec.review.playing.columns import columns_in_use
 from tdspec.review.playing.deck import Deck, Habits, Observer
 from tdspec.review.playing.recording import Recorder, Recording
+from tdspec.review.playing.rewards import noting_rewards
 from tdspec.review.playing.scope import Locator
 from tdspec.review.playing.stage import Stage
 from tdspec.review.playing.survey import Survey, Table
@@ -15,6 +18,7 @@ from tdspec.review.playing.tapes import Tape, calibration_tape
 from tdspec.review.playing.worlds import STATES, World
 
 _STAY = 9
+_MOST_LONG_TRIALS = 16
 _MOST_STATES = 4
 _MOST_TABLES = 5
 
@@ -32,7 +36,12 @@ class Player:
     notes: dict[str, Any]  # what the code that calls the learner found out about it
     table_names: Sequence[str] = ()
     habits: Habits = field(default_factory=Habits)
-    _furthest: int = 0
+    looks_inside: bool = False  # for rewards that are changed within a call; it is slow
+    world: World = field(init=False)
+    watched: list[Locator] = field(init=False)
+    candidates: list[Table] = field(init=False)
+    tables: list[Table] = field(init=False)
+    furthest: int = 0  # the most steps that a run has taken
 
     def _play(self, tape: Tape, observer: Observer) -> Deck:
         deck = self.deck = self.stage.waiting = Deck(tape, self.habits, observer, sys._getframe())
@@ -41,44 +50,65 @@ class Player:
         except Stop:
             pass
         finally:
-            self._furthest = max(self._furthest, len(deck.moves))
+            self.furthest = max(self.furthest, len(deck.moves))
             self.stage.deck = self.stage.waiting = self.stage.dialect = None
         deck.finish()
         return deck
 
     def play(self, tape: Tape, tables: Sequence[Table] | None = None) -> Recording:
         recorder = self.recorder = Recorder(tables or self.tables, self.habits.states, self.world, self.watched)
-        return recorder.recording(self._play(tape, recorder))
+        with noting_rewards(recorder.inner_rewards) if self.looks_inside else nullcontext():
+            deck = self._play(tape, recorder)
+        return recorder.recording(deck)
+
+    def adopt_columns(self, recording: Recording) -> bool:
+        """A learner may list the actions in another order, or use only some. Returns whether it does."""
+        if not (columns := columns_in_use(recording)):
+            return False
+        kept = sorted(columns)
+        if len(kept) < len(self.world.actions):
+            samples = [replace(sample, legal=None) for sample in self.world.samples]
+            self.world = replace(self.world, actions=[self.world.actions[n] for n in kept], samples=samples)
+        for table in self.candidates:
+            table.layout = replace(table.layout, keys=[table.layout.keys[columns[n]] for n in kept])
+        return True
 
     def calibrate(self, seed: int) -> None:
         """Try each way of driving the learner until one shows its table. The failure reported is the latest in play."""
         failures: list[tuple[int, Inconclusive]] = []
         self.stage.invented_actions = list(range(4))
         for _ in self.stage.choices.trials():
-            self.habits, self._furthest = Habits(range(STATES)), 0
+            self.habits, self.furthest = Habits(range(STATES)), 0
             try:
                 return self._survey(seed)
             except Inconclusive as failure:
-                if failure.cause in ("timeout", "output-flood", "out-of-memory"):
+                if failure.cause in FATAL_CAUSES:
                     raise
-                failures.append((self._furthest, failure))
-        raise max(failures, key=lambda failure: failure[0])[1]
+                failures.append((self.furthest, failure))
+                self.stage.choices.outcome = failure.message
+                if sum(furthest > _STAY for furthest, _ in failures) == _MOST_LONG_TRIALS:
+                    break
+        self.furthest, latest = max(failures, key=lambda failure: failure[0])
+        raise latest
 
     def _survey(self, seed: int) -> None:
         failure = Inconclusive(
             "no-steps", "It never steps an environment.", f"Name the learner with FILE:NAME. {ADAPTER_ADVICE}"
         )
         longest_stay = None
-        for _ in range(5):
+        for _ in range(6):
             survey = Survey(longest_stay)
             deck = self._play(calibration_tape(STATES, _STAY, seed), survey)
             if deck.world is None:
                 break
             world = deck.world
-            if deck.overran and not (self.habits.ends_by_state or world.terminal is None):
-                self.habits.ends_by_state = True
+            if deck.overran and self.habits.end_more_plainly(world):
                 continue
             tables = self._named(survey.tables(world))
+            labels = {move.action for move in deck.moves if isinstance(move.action, str)}
+            if not tables and world.invented and len(labels) > 1 and not labels <= set(world.actions):
+                self.stage.invented_actions = sorted(labels)
+                continue
             if not tables and not longest_stay and len({move.site for move in deck.moves}) == 1:
                 # A table that is made afresh for each episode shows only in mid-episode.
                 longest_stay = _STAY - 2
@@ -108,7 +138,9 @@ class Player:
         taken = list(dict.fromkeys(move.action for move in deck.moves))
         complete = table.initial is not None and len(table.columns) > 1
         actions = list(dict.fromkeys([*table.columns, *taken, *([] if complete else world.actions)]))
-        if set(actions) == set(world.actions) or table.layout.keys != world.actions:
+        if set(actions) == set(world.actions) or (
+            table.layout.keys != world.actions and set(taken) <= set(world.actions)
+        ):
             return False
         if not world.invented:
             # A table may have more columns than the environment has actions, or a few rows may lack some.
@@ -116,7 +148,7 @@ class Player:
                 message = f"Its table has the actions {actions}, but {world.name} has {world.actions}."
                 raise Inconclusive("unknown-action", message, ADAPTER_ADVICE)
             return False
-        if not complete and not set(taken) & set(world.actions):
+        if not set(taken) & set(world.actions) and (not complete or len(taken) == len(table.columns)):
             actions = taken
         self.stage.invented_actions = sorted(actions) if all(isinstance(a, int) for a in actions) else actions
         return True

@@ -44,6 +44,11 @@ class Transition:
     next_legal: tuple[bool, ...] | None = None
     absent: tuple[bool, ...] = ()  # the cells of s' that were not in the table yet
     first_visit: bool = False
+    earned: float = 0.0
+
+    @property
+    def is_at_an_end(self) -> bool:
+        return self.last or self.terminated or self.truncated
 
 
 @dataclass
@@ -62,6 +67,7 @@ class Recorder:
     world: World
     watched: Sequence[Locator]
     frames: list[tuple[Snapshot, Snapshot, Readings]] = field(default_factory=list)
+    inner_rewards: Readings = field(default_factory=dict)  # since the last step
 
     def __post_init__(self) -> None:
         self.paths = [[self._row_paths(table, state) for state in (*self.states, TERMINAL)] for table in self.tables]
@@ -111,7 +117,8 @@ class Recorder:
         readings = {
             locator: float(value) for locator, value in values.items() if isinstance(value, float | int | np.number)
         }
-        self.frames.append((found, planted, readings))
+        self.frames.append((found, planted, self.inner_rewards | readings))
+        self.inner_rewards.clear()
 
     def _note_site(self, deck: Deck, site: Site, learned: bool) -> None:
         if learned:
@@ -137,13 +144,15 @@ class Recorder:
             restart = following.state if following else deck.tape.steps[-1].start
             transition = Transition(
                 move.state, self._index(move.action), step.reward, step.next_state, step.terminated,
-                step.truncated and last, move.fresh, last, before, after,
+                step.truncated, move.fresh, last, before, after,
                 None if last or next_action is None else self._index(next_action), restart if last else None,
                 readings, later, number,
                 deck.sample(self.world, move.state).legal, deck.sample(self.world, step.next_state).legal,
             )  # fmt: skip
             if move.fresh or not episodes:
                 episodes.append([])
+            else:
+                transition.earned = episodes[-1][-1].earned + episodes[-1][-1].reward
             episodes[-1].append(transition)
         kept = [episode for episode in episodes if not self._is_evaluation(deck, episode)]
         return Recording(deck.tape, [step for episode in kept for step in episode], len(kept) < len(episodes))

@@ -2,18 +2,21 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from tdspec.review.origin import is_local, is_local_module
+from tdspec.review.playing.cells import is_array
 
 Site = tuple[tuple[str, int], ...]  # the function and line of each call that led to a step, innermost first
 _DEPTH = 4
 _OPAQUE = ("numpy", "pandas", "jax", "torch", "gymnasium", "logging", "threading", "builtins", "tdspec.review.playing",
            "tdspec.review.subjects", "_pytest", "typing", "pathlib", "scipy")  # fmt: skip
+_NEUTRAL = ("value", "val", "current", "current_value")
 _PLUMBING = ("tdspec.review.playing.", "gymnasium.core", "gymnasium.wrappers.")
 
 
@@ -31,7 +34,9 @@ class Locator:
 
     @property
     def last_name(self) -> str:
-        return next((key for _, key in reversed(self.route) if isinstance(key, str)), self.name)
+        """The last name on the way that says anything: epsilon.value is an ε."""
+        names = (key for _, key in reversed(self.route) if isinstance(key, str) and key.strip("_") not in _NEUTRAL)
+        return next(names, self.name)
 
     def __str__(self) -> str:
         return self.name + "".join(
@@ -67,7 +72,7 @@ def _parts(value: Any, actions: int) -> Iterator[tuple[str, Any]]:
     elif isinstance(value, dict):
         if len(value) == 2 or (len(value) < 40 and all(isinstance(key, str) for key in value)):
             yield from (("item", key) for key in value)
-    elif hasattr(kind, "shape") and not isinstance(value, type):
+    elif is_array(value):
         if len(value.shape) == 1 and value.shape[0] % actions == 0 and value.shape[0] >= 4 * actions:
             yield "rows", actions
         if len(value.shape) > 2:
@@ -108,6 +113,14 @@ class Scope:
         except (LookupError, AttributeError, TypeError, ValueError):
             return None
         return value
+
+    def assign(self, locator: Locator, value: float) -> None:
+        """Set an attribute or a global. A function's own variables are out of reach."""
+        if locator.route and locator.route[-1][0] == "attribute":
+            with suppress(AttributeError):
+                setattr(self.resolve(replace(locator, route=locator.route[:-1])), locator.route[-1][1], value)
+        elif locator.is_global and not locator.route and locator.function in self.frames:
+            self.frames[locator.function].f_globals[locator.name] = value
 
     def variables(self, actions: int) -> Iterator[tuple[Locator, Any]]:
         """Everything in reach, breadth first. An object is opened once, under the first name that it is met by."""

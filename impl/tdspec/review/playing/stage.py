@@ -1,8 +1,11 @@
 """The meeting point of every environment in a review: each reset and step comes here, and goes on to the deck."""
 
 import copy
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import gymnasium
@@ -12,25 +15,19 @@ from tdspec.review.errors import Stop
 from tdspec.review.playing.choices import Choices
 from tdspec.review.playing.deck import Deck
 from tdspec.review.playing.envs import TapeEnv
-from tdspec.review.playing.worlds import (
-    BARE,
-    GYMNASIUM,
-    OLD_GYM,
-    STATES,
-    Sample,
-    World,
-    actions_of,
-    invented_world,
-    walked_world,
-)
+from tdspec.review.playing.tapes import Step
+from tdspec.review.playing.walking import actions_of, walked_world
+from tdspec.review.playing.worlds import BARE, GYMNASIUM, OLD_GYM, STATES, Sample, World, invented_world
 
 _make = gymnasium.make
-_PAIRS = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 1)]
 
 
 def _real_env(name: Any, keywords: dict[str, Any]) -> Any:
     """The environment, at its current version if the one asked for has been retired, or else None."""
     keywords = {key: value for key, value in keywords.items() if key not in ("render_mode", "new_step_api")}
+    spec = gymnasium.registry.get(name) if isinstance(name, str) else None
+    if spec and isinstance(spec.entry_point, str):
+        name = replace(spec, entry_point=re.sub(r"^gym\.", "gymnasium.", spec.entry_point))
     for attempt in (name, str(name).rpartition("-v")[0]):
         with suppress(Exception):
             return _make(attempt, **{**keywords, "disable_env_checker": True})
@@ -71,11 +68,13 @@ class Stage:
                 self._worlds[name] = build()
         return self._worlds[name]
 
-    def plain_env(self, tuple_states: bool = False) -> TapeEnv:
+    def plain_env(self, state_size: int = 0) -> TapeEnv:
+        """States are numbers, or tuples of `state_size` numbers."""
         # A table of a fixed size may have fewer states, or fewer actions, than the usual tape.
         states, actions = self.choices.pick("size", ((STATES, None), (3, 2), (2, 2)))
         labels = self.invented_actions[: actions if self.invented_actions == list(range(4)) else None]
-        observations = (_PAIRS if tuple_states else range(STATES))[:states]
+        tuples = sorted(product(range(3), repeat=state_size), key=max) if state_size else ()
+        observations = (tuples or range(STATES))[:states]
         name = f"plain {labels} {observations} {self.masked}"
         return TapeEnv(self, self.world(name, lambda: invented_world(labels, self.masked, observations)))
 
@@ -93,7 +92,9 @@ class Stage:
             with self.walk():
                 self._real_envs[name] = _real_env(id, keywords)
         real = self._real_envs[name]
-        return self.stand_in_for(real, name) if real is not None else self.plain_env()
+        return (
+            self.stand_in_for(real, name) if real is not None else self.plain_env(self.choices.pick("states", (0, 2)))
+        )
 
     def _dialect(self, world: World) -> tuple[bool, tuple[str, ...]]:
         """Whether reset returns an info dict as well, and what step returns."""
@@ -105,6 +106,14 @@ class Stage:
         usual = [(len(parts) == 5, parts) for parts in shapes]
         return self.choices.pick("dialect", usual + [(not has_info, parts) for has_info, parts in usual])
 
+    def translated(self, world: World, answer: tuple[Any, ...]) -> Any:
+        """What a real environment's reset or step returned, in the dialect of the wrapper that asked."""
+        has_info, parts = self._dialect(world)
+        if len(answer) == 2:
+            return answer if has_info else answer[0]
+        named = dict(zip(GYMNASIUM, answer, strict=True)) | {"done": answer[2] or answer[3]}
+        return tuple(named[part] for part in parts)
+
     def _info(self, sample: Sample) -> dict[str, Any]:
         masks = {"action_mask": np.array(sample.legal, dtype=np.int8)} if sample.legal else {}
         return {**sample.info, **masks}
@@ -114,16 +123,30 @@ class Stage:
         observation = _fresh(sample.observation)
         return sample, (observation, self._info(sample)) if self._dialect(world)[0] else observation
 
-    def step(self, env: Any, world: World, action: Any) -> tuple[Sample, Any]:
+    def require_deck(self) -> Deck:
         if self.deck is None:
             raise Stop
+        return self.deck
+
+    def step(self, env: Any, world: World, action: Any) -> tuple[Sample, Any]:
+        deck, parts = self.require_deck(), self._dialect(world)[1]
+        sample, step = deck.step(env, world, action, parts)
+        return sample, self._answer(world, sample, step)
+
+    def step_from(self, world: World, state: Any, action: Any) -> Any:
+        """For a caller that keeps the state itself. From one that is not on the tape, the step leads onto it."""
+        if onto := self.require_deck().move_to(world, state):
+            return self._answer(world, onto, Step(0, 0.0, 0))
+        return self.step(world, world, action)[1]
+
+    def _answer(self, world: World, sample: Sample, step: Step) -> Any:
         parts = self._dialect(world)[1]
-        sample, step = self.deck.step(env, world, action, parts)
         info = self._info(sample)
         if step.truncated and "done" in parts:
             info["TimeLimit.truncated"] = not step.terminated
         answers = {"state": _fresh(sample.observation), "info": info, "done": step.terminated or step.truncated}
-        return sample, tuple(answers[part] if part in answers else getattr(step, part) for part in parts)
+        answer = tuple(answers[part] if part in answers else getattr(step, part) for part in parts)
+        return world.record.packed(answer) if world.record and not self.dialect else answer
 
 
 def _fresh(observation: Any) -> Any:

@@ -53,3 +53,11 @@ def random_tape(states: int, episode_lengths: Sequence[int], seed: int) -> Tape:
             last = turn == length - 1
             steps.append(Step(start, reward, draw.randrange(states), terminated and last, truncated and last))
     return Tape(tuple(steps), seed)
+
+
+def usual_rewards_tape(states: int, seed: int) -> Tape:
+    """The rewards that code looks out for, each in mid-episode and at each kind of end."""
+    draw = random.Random(seed)
+    ends = ((False, False), (True, False), (False, False), (False, True))
+    rewards = (0.0, 1.0, -1.0, 2.0, -3.0, 10.0, 0.5, -10.0)
+    return Tape(tuple(Step(0, reward, draw.randrange(states), *end) for reward in rewards for end in ends), seed)

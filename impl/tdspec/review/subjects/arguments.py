@@ -2,24 +2,26 @@
 
 import copy
 import inspect
+import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
 from tdspec.review.playing.envs import INVENTED_STATES, TapeEnv, step_method
-from tdspec.review.playing.worlds import actions_of
+from tdspec.review.playing.walking import actions_of
 from tdspec.review.roles import part_of, role_of
+from tdspec.review.subjects.guesses import guesses, is_called
 from tdspec.review.subjects.program import Program
-from tdspec.review.subjects.values import is_number
+from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
+from tdspec.review.subjects.values import USUAL_ENV, is_number
 
-EMPTY: Any = inspect.Parameter.empty
 _STEP_BUDGET = 5000
+_USUAL_TASKS = ("MountainCar-v0", "CartPole-v1", "Blackjack-v1", USUAL_ENV)
 _TABLE_FORMS: tuple[Callable[[int, list[Any]], Any], ...] = (
     lambda states, actions: np.zeros((states, len(actions))),
     lambda states, actions: defaultdict(lambda: np.zeros(len(actions))),
@@ -29,19 +31,6 @@ _TABLE_FORMS: tuple[Callable[[int, list[Any]], Any], ...] = (
     lambda states, actions: defaultdict(float),
     lambda states, actions: import_module("jax.numpy").zeros((states, len(actions))),
 )
-
-
-def parameters_of(function: Any) -> list[inspect.Parameter]:
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return []
-    return [entry for entry in parameters if entry.kind not in (entry.VAR_POSITIONAL, entry.VAR_KEYWORD)]
-
-
-def call(function: Any, arguments: Mapping[str, Any], parameters: list[inspect.Parameter]) -> Any:
-    positional = [entry.name for entry in parameters if entry.kind is entry.POSITIONAL_ONLY and entry.name in arguments]
-    return function(*map(arguments.get, positional), **{k: v for k, v in arguments.items() if k not in positional})
 
 
 class Config:
@@ -72,21 +61,30 @@ class Binder:
     def __init__(self, program: Program, namespace: dict[str, Any], agent: Any = None, stepwise: bool = False) -> None:
         self.program, self.namespace, self.stage = program, namespace, program.guard.stage
         self.values, self.agent, self.stepwise = program.values, agent, stepwise
+        self.supplied_policy = False
+
+    def _plays(self, kind: type) -> bool:
+        return bool(step_method(kind)) or any(hasattr(kind, name) for name in self.program.transitions)
+
+    def _is_env(self, value: Any) -> bool:
+        return isinstance(value, TapeEnv) or self._plays(type(value))
 
     def _envs(self) -> Iterator[Callable[[], Any]]:
         """The subject's own environments come first, since it may rely on their particulars."""
         values = [] if self.stepwise else list(self.namespace.values())
-        used = [v for training in self.program.trainings for local in training.calls.values() for v in local.values()]
-        found = {id(v): v for v in (self.namespace.get("env"), *values, *used) if not self.stepwise and _is_env(v)}
+        used = [value for _, variables in self.program.calls for value in variables.values()]
+        found = {id(v): v for v in (self.namespace.get("env"), *values, *used) if not self.stepwise and self._is_env(v)}
         own = [lambda v=v: self.program.taped(copy.deepcopy(v)) for v in list(found.values())[:1]]
-        own += [lambda v=v: self.build(v) for v in values if inspect.isclass(v) and step_method(v) and not found][:2]
+        own += [lambda v=v: self.build(v) for v in values if inspect.isclass(v) and self._plays(v) and not found][:2]
         yield from own if self.program.source else ()
         yield self.stage.plain_env
-        yield lambda: self.stage.plain_env(tuple_states=True)
+        yield lambda: self.stage.plain_env(state_size=2)
+        yield from (partial(self.stage.make, name) for name in _USUAL_TASKS)
         yield from () if self.program.source else own
 
     @cached_property
     def env(self) -> Any:
+        self.env = self.stage.plain_env()  # for an environment whose own constructor asks how many actions there are
         return self.stage.choices.pick("environment", list(self._envs()))()
 
     @property
@@ -106,7 +104,7 @@ class Binder:
 
     def _seen(self, name: str, owner: str) -> Any:
         """The value that the file's own code gives to this name."""
-        calls = [call for training in self.program.trainings for call in training.calls.items() if name in call[1]]
+        calls = [call for call in self.program.calls if name in call[1]]
         own = [variables for function, variables in calls if function == owner]
         if not own and self.program.source and (known := {name, name.upper()} & self.namespace.keys()):
             return self.namespace[max(known)]
@@ -132,6 +130,14 @@ class Binder:
             return EMPTY
         return self.stage.choices.pick("spaces", (items, space, len(items), lambda *state: items))
 
+    def _random_policy(self) -> Callable[..., Any]:
+        """For a loop that leaves the choice of action to its caller, as an action or as probabilities."""
+        self.supplied_policy, actions = True, self.actions
+        chances = np.full(len(actions), 1 / len(actions))
+        return self.stage.choices.pick(
+            "policy form", (lambda *_, **__: random.choice(actions), lambda *_, **__: chances)
+        )
+
     def value(self, name: str, default: Any = EMPTY, owner: str = "", annotation: Any = EMPTY) -> Any:
         """EMPTY where the default should stand, or nothing is known."""
         if name in self.values.settings:
@@ -140,6 +146,8 @@ class Binder:
             return self.values.setting(name)
         role, open_ended = role_of(name), default is EMPTY or default is None
         seen = self._seen(name, owner) if default is EMPTY else default
+        if role in self.values.probes and _is_schedule(seen):
+            return seen
         hint = seen if is_number(seen) or default is not EMPTY else None
         if (number := self.values.argument(name, hint)) is not None:
             return number
@@ -149,7 +157,7 @@ class Binder:
             return self.state_count
         if role == "action-count":
             return len(self.actions)
-        if role in ("actions", "states") and (default is not None or role == "actions"):
+        if role in ("actions", "states"):
             return self._space(name, role, default)
         if role == "config" and default is EMPTY:
             return self._config(name, owner, annotation)
@@ -164,6 +172,8 @@ class Binder:
             return self.stage.choices.pick("own table", ways)()
         if seen is not EMPTY:
             return seen
+        if role == "policy" and any(is_called(name, tree) for tree in self.program.trees):
+            return self._random_policy()
         if role == "rng":
             return np.random.default_rng()
         floor = (
@@ -174,15 +184,15 @@ class Binder:
             "seed": self.stage.seed,
             "quiet": False,
             "planning": 0,
-            "env-id": "FrozenLake-v1",
+            "env-id": USUAL_ENV,
         }
         return {**usual, "epsilon-decay": 0.995 if "rate" not in name else 0.002}.get(role or "", floor)
 
     def required(self, name: str, owner: str, annotation: Any = EMPTY) -> Any:
         value = self.value(name, EMPTY, owner, annotation)
         if value is EMPTY:
-            message = f"{owner} needs {name!r}, and no value for it could be found."
-            raise Inconclusive("unbound-parameter", message, f"Pass --set {name}=VALUE. {ADAPTER_ADVICE}")
+            options = guesses(name, self.program.trees, self.values.fraction(name))
+            value = self.values.guessed[name] = self.stage.choices.pick(f"value of {name}", options)
         return value
 
     def arguments(self, function: Any, taken: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -199,7 +209,7 @@ class Binder:
                 and not inspect.ismethod(function)
             ):
                 value = self.value(entry.name, EMPTY, owner)
-                value = self.env if value is EMPTY or _is_env(value) else value
+                value = self.env if value is EMPTY or self._is_env(value) else value
             else:
                 value = self.required(entry.name, owner, entry.annotation)
             if value is not EMPTY:
@@ -220,6 +230,5 @@ class Binder:
         return made
 
 
-def _is_env(value: Any) -> bool:
-    kind = type(value)
-    return isinstance(value, TapeEnv) or (inspect.isfunction(getattr(kind, "reset", None)) and bool(step_method(kind)))
+def _is_schedule(value: Any) -> bool:
+    return value is not EMPTY and (callable(value) or hasattr(value, "__dict__"))

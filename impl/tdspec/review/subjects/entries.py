@@ -2,17 +2,18 @@
 
 import inspect
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from types import CodeType
 from typing import Any, Literal
 
 from tdspec.review.playing.envs import STEP_NAMES, step_method
-from tdspec.review.roles import role_of
+from tdspec.review.roles import algorithm_hint, role_of
 from tdspec.review.subjects import methods
-from tdspec.review.subjects.arguments import EMPTY, Binder, call, parameters_of
+from tdspec.review.subjects.arguments import Binder
 from tdspec.review.subjects.outline import Outline, code_of, methods_of, steps_itself
 from tdspec.review.subjects.program import FileProgram, Program
+from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects.stepwise import glue_loop, stepwise_loop
 
 _NOT_TRAINING = ("eval", "test", "render", "plot", "show", "watch", "demo", "record", "visual", "anim")
@@ -28,7 +29,12 @@ class Entry:
     reach: set[str]
     function: str = ""  # the qualified name of its loop or update
     agent: str = ""
+    method: str = ""  # set where the class holds several learners, or one was named
     notes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}.{self.method}" if self.method else self.name
 
 
 def _is_agent(value: Any) -> bool:
@@ -42,6 +48,13 @@ def _takes_agent(function: Any) -> bool:
 
 def _takes_env(value: Any) -> bool:
     return inspect.isfunction(value) and any(role_of(entry.name) == "env" for entry in parameters_of(value))
+
+
+def _told_apart(entries: Iterable[Entry]) -> list[Entry]:
+    """Methods of one class that are named for different algorithms are different learners."""
+    named = [(entry, entry.function.rpartition(".")[2] if "." in entry.function else "") for entry in entries]
+    several = len({algorithm_hint(method) for _, method in named} - {None}) > 1
+    return [replace(entry, method=method) if several and algorithm_hint(method) else entry for entry, method in named]
 
 
 class Finder:
@@ -89,6 +102,7 @@ class Finder:
         """A function that plays one episode is called again and again."""
         arguments, parameters = binder.arguments(function), parameters_of(function)
         self.program.values.withheld |= set(self.program.values.passed)
+        entry.notes.update({"acts": False} if binder.supplied_policy else {})
         binder.stage.begin()
         deck = binder.stage.deck
         while deck and not deck.exhausted:
@@ -107,32 +121,32 @@ class Finder:
         code = code_of(function)
         codes = [code] if code else []
         reach = self.outline.reach(codes + (list(methods_of(self._class(agent)).values()) if agent else []))
-        kind: Any = "loop" if code is None or steps_itself(code) else "wrapper"
+        kind: Any = "loop" if code is None or self._steps(code) else "wrapper"
         return Entry(agent or name, kind, start, reach, getattr(function, "__qualname__", name), agent)
 
     def _class(self, name: str) -> type:
         value = self.namespace[name]
         return value if inspect.isclass(value) else type(value)
 
+    def _steps(self, code: CodeType) -> bool:
+        return steps_itself(code, self.program.transitions)
+
     def _trains(self, code: CodeType) -> bool:
         reach = self.outline.reach([code])
-        return (
-            "reset" in reach
-            and not reach.isdisjoint(STEP_NAMES)
-            and not any(word in code.co_name.lower() for word in _NOT_TRAINING)
-        )
+        plays = ("reset" in reach and not reach.isdisjoint(STEP_NAMES)) or reach & self.program.transitions
+        return bool(plays) and not any(word in code.co_name.lower() for word in _NOT_TRAINING)
 
     def _method_loops(self, name: str) -> Iterator[Entry]:
         codes = methods_of(self._class(name))
         loops = [method for method, code in codes.items() if method != "__init__" and self._trains(code)]
-        for method in sorted(loops, key=lambda method: not steps_itself(codes[method])):
+        for method in sorted(loops, key=lambda method: not self._steps(codes[method])):
 
             def start(entry: Entry, method: str = method) -> None:
                 binder = self._binder(entry)
                 self._repeat(entry, binder, getattr(binder.build(self._lookup(binder.namespace, name)), method))
 
             reach = self.outline.reach([codes[method], *(code for key, code in codes.items() if "init" in key)])
-            kind: Any = "loop" if steps_itself(codes[method]) else "wrapper"
+            kind: Any = "loop" if self._steps(codes[method]) else "wrapper"
             yield Entry(name, kind, start, reach, codes[method].co_qualname, name)
 
     def _agents(self, name: str) -> Iterator[Entry]:
@@ -141,7 +155,7 @@ class Finder:
         prefixes = [
             prefix for prefix in ("agent_", "") if all(prefix + part in codes for part in ("start", "step", "end"))
         ]
-        for method in prefixes[:1] or methods.update_methods(self._class(name))[:3]:
+        for method in prefixes[:1] or methods.update_methods(self._class(name)):
 
             def start(entry: Entry, method: str = method) -> None:
                 binder = self._binder(entry, stepwise=True)
@@ -185,7 +199,7 @@ class Finder:
 
             statement = program.source.statements[training.index]
             entry = Entry("", "script", start, self.outline.reach([statement.code]), f"line {statement.node.lineno}")
-            entry.notes["calls"] = set(training.calls) - {"<module>"}
+            entry.notes["calls"] = training.calls - {"<module>"}
             yield entry
 
     def _entries_of(self, name: str, named: bool) -> Iterator[Entry]:
@@ -208,19 +222,20 @@ class Finder:
                 for agent in agents
                 if named or (agent not in self.defined and code and self._trains(code))
             )
-        elif code and methods.defines_update(code) and not self._trains(code) and not steps_itself(code):
+        elif code and methods.defines_update(code) and not self._trains(code) and not self._steps(code):
             yield self._factory(name, code)
         elif named or (code and self._trains(code)):
             yield self._loop(name, value)
 
     def entries(self, name: str | None) -> list[Entry]:
         """Each way in, in the order in which they are worth trying."""
-        names = (
-            [name]
-            if name
-            else [key for key, value in self.defined.items() if not (inspect.isclass(value) and step_method(value))]
-        )
-        found = [entry for key in names for entry in self._entries_of(key, named=bool(name))]
+        name, _, method = (name or "").partition(".")
+        names = [key for key, value in self.defined.items() if not (inspect.isclass(value) and step_method(value))]
+        found = [
+            entry for key in ([name] if name else names) for entry in _told_apart(self._entries_of(key, bool(name)))
+        ]
+        if method:
+            return [replace(entry, method=method) for entry in found if entry.function.endswith(f".{method}")]
         if not (name and [entry.kind for entry in found] == ["update"]):
             found += self.scripts()
         # An unfinished loop never reaches a step, and only running it shows why.

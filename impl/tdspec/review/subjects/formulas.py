@@ -1,18 +1,22 @@
 """Update functions that see no table, only values or rows, and those that take a transition as one object."""
 
+import ast
 import functools
 import inspect
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from tdspec.review.playing.choices import Choices
-from tdspec.review.roles import algorithm_hint, part_of, role_of, timing_of
-from tdspec.review.subjects.arguments import EMPTY, parameters_of
+from tdspec.review.roles import algorithm_hint, part_of, parts_by_name, role_of, timing_of
+from tdspec.review.subjects.outline import tree_of
+from tdspec.review.subjects.signatures import EMPTY, parameters_of
 
 _VALUE = re.compile(r"(?i)(?:^|_)(?:q|qs|qsa|qvals?|v|values?|vals?|row|estimate|old|current)(?:\d|_|$)")
 _BUNDLE = re.compile("(?i)transition|experience|exp|sample|sars[ad]*|step|t|tr")
+_TIMING = re.compile(r"(?i)^(?:next|new|old|prev|curr?|current|last)_?|_?(?:next|new|old|prev|prime|\d)$|_$|^n(?=.$)")
 _ORDERS = (
     ("state", "action", "reward", "next_state", "done"),
     ("state", "action", "reward", "next_state", "next_action", "done"),
@@ -89,12 +93,25 @@ def bundle_parameter(function: Any) -> str | None:
         "(?i)update|learn|observe|sarsa|td_|backup", function.__name__
     ):
         return None
-    return next((name for name in names if _BUNDLE.fullmatch(name)), None)
+    return next((name for name in names if _BUNDLE.fullmatch(name) or _unpacked(function, name)), None)
+
+
+def _unpacked(function: Any, name: str) -> tuple[str, ...]:
+    """The parts that the function unpacks from this parameter, if its own names say what they are."""
+    for node in ast.walk(tree_of(function)):
+        match node:
+            case ast.Assign([ast.Tuple(targets) | ast.List(targets)], ast.Name(source)) if source == name:
+                names = [getattr(target, "id", "") for target in targets]
+                parts = parts_by_name(names)
+                if len(set(parts.values())) == len(names) > 3 and "reward" in parts.values():
+                    return tuple(parts[name] for name in names)
+    return ()
 
 
 def on_parts(function: Any, choices: Choices) -> Any:
     """The function as one that takes the parts of the transition separately."""
-    name, order = bundle_parameter(function) or "", choices.pick("transition", _ORDERS)
+    name = bundle_parameter(function) or ""
+    order = _unpacked(function, name) or choices.pick("transition", _ORDERS)
 
     def update(**given: Any) -> Any:
         fields = {part: given.pop(part) for part in order}
@@ -105,7 +122,29 @@ def on_parts(function: Any, choices: Choices) -> Any:
     return _signed(update, function, order, {name})
 
 
+def state_components(function: Any) -> dict[str, str]:
+    """For an update that takes a state as several numbers, such as x, y, next_x and next_y: each name's successor."""
+    names = [entry.name for entry in parameters_of(function) if entry.default is EMPTY and not role_of(entry.name)]
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        if part_of(name) in (None, "state"):
+            alike.setdefault(_TIMING.sub("", name), []).append(name)
+    pairs = [sorted(pair, key=timing_of) for pair in alike.values() if len(pair) == 2]
+    return dict(pairs) if len(pairs) > 1 else {}
+
+
+def on_whole_states(function: Any, names: Collection[str], later: Collection[str] = ()) -> Any:
+    """The function as one that takes `state`, and `next_state` if it has `later` names, as tuples."""
+
+    def whole(state: Any, next_state: Any = (), **rest: Any) -> Any:
+        return function(**dict(zip(names, state, strict=True)), **dict(zip(later, next_state, strict=True)), **rest)
+
+    return _signed(whole, function, ("state", "next_state")[: 1 + bool(later)], {*names, *later})
+
+
 def standard_form(function: Any, choices: Choices) -> Any:
     if value_parameters(function):
         return on_a_table(function, choices)
+    if components := state_components(function):
+        return on_whole_states(function, components, components.values())
     return on_parts(function, choices) if bundle_parameter(function) else function

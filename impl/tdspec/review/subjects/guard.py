@@ -21,13 +21,13 @@ import numpy as np
 from tdspec.review.errors import Overdue
 from tdspec.review.origin import is_local, is_local_module
 from tdspec.review.playing.stage import Stage
+from tdspec.review.subjects.retired import retired_attributes
 from tdspec.review.subjects.standins import importer
 from tdspec.review.subjects.watchdog import Watchdog
 
 _ABSENT = object()
 _set_data = SourceFileLoader.set_data
 _OUTPUT_LIMIT = 50_000_000
-_RETIRED_NUMPY_NAMES = {"float": float, "int": int, "object": object, "Inf": np.inf, "NINF": -np.inf, "NaN": np.nan}
 
 
 class Flood(Overdue):
@@ -57,12 +57,6 @@ def _store_bytecode(loader: Any, path: str, *arguments: Any, **keywords: Any) ->
     """Leave no __pycache__ beside the subject."""
     if not is_local(loader.path):
         _set_data(loader, path, *arguments, **keywords)
-
-
-def _append_row(frame: Any, row: Any, ignore_index: bool = False) -> Any:
-    """DataFrame.append, which pandas 2 removed and most DataFrame learners use."""
-    rows = row.to_frame().T if row.ndim == 1 else row
-    return sys.modules["pandas"].concat([frame, rows], ignore_index=ignore_index).astype(float)
 
 
 class Guard:
@@ -95,9 +89,9 @@ class Guard:
         self.stage.seed = seed
 
     def restore_retired_names(self) -> None:
-        frame = getattr(sys.modules.get("pandas"), "DataFrame", None)
-        if frame is not None and not hasattr(frame, "append"):
-            self.patch(frame, "append", _append_row)
+        for owner, name, value in retired_attributes():
+            if name not in vars(owner):
+                self.patch(owner, name, value)
 
     def move_in(self, path: Path) -> None:
         """Let a file import its neighbours and read the data beside it."""
@@ -188,7 +182,6 @@ def guarded(stage: Stage, seconds: float) -> Iterator[Guard]:
             (time, "sleep", lambda seconds: None),
             (os, "system", lambda command: 0),
             (gymnasium, "make", stage.make),
-            *((np, name, value) for name, value in _RETIRED_NUMPY_NAMES.items()),
         ):
             guard.patch(owner, name, value)
 

@@ -6,13 +6,15 @@ import re
 from types import CodeType
 from typing import Any
 
-from tdspec.review.roles import part_of, role_of, timing_of
-from tdspec.review.subjects.arguments import EMPTY, parameters_of
-from tdspec.review.subjects.formulas import bundle_parameter, value_parameters
+from tdspec.review.roles import part_of, parts_by_name, role_of
+from tdspec.review.subjects.formulas import bundle_parameter, on_whole_states, state_components, value_parameters
 from tdspec.review.subjects.outline import nested, tree_of
+from tdspec.review.subjects.signatures import EMPTY, parameters_of
 
 _UPDATES = "update|learn|train|observe|backup|step|fit|feedback|improve"
-_ACTS = "^(?:choose|select|get|pick|take|sample|decide|act$|action$|policy$|behav)|eps|e_?greedy|action|act|policy"
+_ACTS = (
+    "^(?:choose|select|get|pick|take|sample|decide|act$|action$|policy$|behav)|eps|e_?greedy|action|(?:^|_)act|policy"
+)
 _NOT_ACTS = (
     "best|prob|value|max|random|legal|valid|possible|optimal|update|^greedy|_greedy_action|exploit|predict|_q|check"
 )
@@ -23,13 +25,7 @@ _BOUNDARIES = "trace|elig|episode|decay|anneal|^(?:reset|start|begin|end|finish)
 def transition_parts(function: Any) -> dict[str, str]:
     """Which part of a transition each parameter takes. Names that say nothing take what is left, in the usual order."""
     parameters = [entry for entry in parameters_of(function) if entry.name != "self"]
-    parts = {
-        entry.name: part for entry in parameters if (part := part_of(entry.name)) and role_of(entry.name) != "actions"
-    }
-    for kind in ("state", "action", "mask"):
-        names = sorted((name for name, part in parts.items() if part == kind), key=timing_of)
-        if len(names) > 1 or (names and timing_of(names[0]) > 0):
-            parts[names[-1]] = f"next_{kind}"
+    parts = parts_by_name([entry.name for entry in parameters])
     unknown = [
         e.name for e in parameters if e.name not in parts and role_of(e.name) in (None, "n") and e.default is EMPTY
     ]
@@ -45,6 +41,8 @@ def transition_parts(function: Any) -> dict[str, str]:
 def is_update(name: str, function: Any, is_method: bool) -> bool:
     if inspect.isroutine(function) and (bundle_parameter(function) or (value_parameters(function) and not is_method)):
         return True
+    if components := state_components(function):
+        function = on_whole_states(function, components, components.values())
     parts = set(transition_parts(function).values())
     named = {part_of(entry.name) for entry in parameters_of(function)}
     if is_method:
@@ -76,18 +74,36 @@ def update_methods(owner: Any) -> list[str]:
     return sorted(found, key=lambda name: (name.startswith("_"), not re.search(_UPDATES, name.lower()), len(name)))
 
 
-def act_methods(owner: Any) -> list[str]:
+def sounds_like_acting(name: str) -> bool:
+    return bool(re.search(_ACTS, name.lower()))
+
+
+def is_surely_a_policy(name: str) -> bool:
+    return bool(re.search("(?:choose|select|get|sample|pick)_?action|^act$|^policy$|greedy", name.lower()))
+
+
+def act_methods(owner: Any, keeps_state: bool) -> list[str]:
+    """An agent that `keeps_state` need not be told where it is."""
     found = []
     for name, method in members(owner).items():
         parts = [
             part_of(entry.name) for entry in parameters_of(method) if entry.default is EMPTY and entry.name != "self"
         ]
-        if parts and "action" not in parts and "reward" not in parts and re.search(_ACTS, name.lower()):
+        if (parts or keeps_state) and "action" not in parts and "reward" not in parts and sounds_like_acting(name):
             found.append(name)
     usable = [name for name in found if not re.search(_NOT_ACTS, name.lower()) or "eps" in name.lower()]
     return sorted(
-        usable, key=lambda name: (name.startswith("_"), not re.search("eps|choose|select|sample", name.lower()))
+        usable, key=lambda name: (name.startswith("_"), not re.search("eps|choose|select|sample|action", name.lower()))
     )
+
+
+def start_method(owner: Any) -> str | None:
+    """A method that is shown an episode's first state."""
+    for name, method in members(owner).items():
+        needed = [part_of(entry.name) for entry in parameters_of(method) if entry.default is EMPTY]
+        if needed == ["state"] and re.search("reset|start|begin|first|new_?ep|init_?ep", name.lower()):
+            return name
+    return None
 
 
 def boundary_methods(owner: Any) -> list[str]:

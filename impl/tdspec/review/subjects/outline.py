@@ -4,7 +4,7 @@ import ast
 import inspect
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from types import CodeType, ModuleType
 from typing import Any
@@ -35,8 +35,16 @@ def names_in(code: CodeType) -> set[str]:
     return {name for inner in nested(code) for name in inner.co_names}
 
 
-def steps_itself(code: CodeType) -> bool:
-    return not names_in(code).isdisjoint(STEP_NAMES)
+def steps_itself(code: CodeType, transitions: Collection[str] = ()) -> bool:
+    """`transitions` names the functions that are environments."""
+    return not names_in(code).isdisjoint([*STEP_NAMES, *transitions])
+
+
+def returns_reward(tree: ast.AST) -> bool:
+    """Whether a function returns two or three things, of which one may be a reward."""
+    results = [node.value for node in ast.walk(tree) if isinstance(node, ast.Return)]
+    items = [result.elts for result in results if isinstance(result, ast.Tuple) and len(result.elts) in (2, 3)]
+    return any(part_of(item.id) == "reward" if isinstance(item, ast.Name) else True for row in items for item in row)
 
 
 def methods_of(kind: type) -> dict[str, CodeType]:
@@ -56,16 +64,17 @@ def step_shapes(trees: Iterable[ast.AST]) -> list[tuple[str, ...]]:
     shapes = []
     for node in (node for tree in trees for node in ast.walk(tree)):
         match node:
-            case ast.Assign([ast.Tuple(targets)], ast.Call(ast.Attribute(attr=name))) if name in STEP_NAMES:
+            case ast.Assign([ast.Tuple(targets)], ast.Call(ast.Attribute(attr=name) | ast.Name(name))) if (
+                name in STEP_NAMES
+            ):
                 parts = [part_of(getattr(target, "id", getattr(target, "attr", ""))) or "" for target in targets]
                 if len(parts) == 4 and parts[3] == "truncated":
                     shapes.append(usual[5][:4])
                 elif len(parts) in usual and parts[0] != "reward":
                     shapes.append(usual[len(parts)])
-                elif len(parts) in (3, 4) and {"state", "reward"} <= set(parts[:3]):
-                    shapes.append(
-                        (*(part if part in ("state", "reward") else "done" for part in parts[:3]), "info")[: len(parts)]
-                    )
+                elif len(parts) in (2, 3, 4) and {"state", "reward"} <= set(parts[:3]):
+                    named = [part if part in ("state", "reward") else "done" for part in parts[:3]]
+                    shapes.append((*named, "info")[: len(parts)])
     return shapes
 
 

@@ -15,6 +15,7 @@ from typing import Any
 from tdspec.review.errors import Inconclusive
 
 LITERAL_HOOK = "__tdspec_literal__"
+SCALAR_HOOK = "__tdspec_scalar__"
 _SIZE_LIMIT = 50_000_000
 _PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun", "%%writefile")
 # Installing a package, or killing the kernel to restart it.
@@ -118,6 +119,14 @@ class _Adjustable(ast.NodeTransformer):
         return node
 
 
+def _with_scalars(node: ast.stmt) -> ast.stmt:
+    for call in ast.walk(node):
+        match call:
+            case ast.Call(ast.Name("int" | "float"), [value]) if not isinstance(value, ast.Constant | ast.Starred):
+                call.args = [ast.copy_location(ast.Call(ast.Name(SCALAR_HOOK, ast.Load()), [value], []), value)]
+    return ast.fix_missing_locations(node)
+
+
 def _name_of(target: ast.expr) -> str | None:
     return getattr(target, "id", None) or getattr(target, "attr", None)
 
@@ -142,7 +151,8 @@ def read_source(path: Path) -> Source:
                     and _HOUSEKEEPING.search(ast.unparse(node))
                 ):
                     continue
-                code = compile(ast.Module([_Adjustable().visit(node)], []), filename, "exec", flags, dont_inherit=True)
+                module = ast.Module([_with_scalars(_Adjustable().visit(node))], [])
+                code = compile(module, filename, "exec", flags, dont_inherit=True)
                 flags |= code.co_flags & __future__.annotations.compiler_flag
                 source.statements.append(Statement(node, code))
         except SyntaxError as error:

@@ -62,6 +62,9 @@ class StandIn:
     def __mro_entries__(self, bases: Any) -> tuple[type, ...]:
         return (_StandInBase,)
 
+    def __repr__(self) -> str:
+        return "<stand-in>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         return StandIn, ()
 

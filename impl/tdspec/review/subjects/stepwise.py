@@ -10,12 +10,14 @@ import numpy as np
 
 from tdspec.review.playing.cells import changes, contents, write_cell
 from tdspec.review.playing.deck import plain_action
-from tdspec.review.playing.worlds import GYMNASIUM, actions_of
+from tdspec.review.playing.walking import actions_of
+from tdspec.review.playing.worlds import GYMNASIUM
 from tdspec.review.roles import part_of, role_of
 from tdspec.review.subjects import methods
-from tdspec.review.subjects.arguments import EMPTY, Binder, Config, call, parameters_of
-from tdspec.review.subjects.formulas import standard_form
+from tdspec.review.subjects.arguments import Binder, Config
+from tdspec.review.subjects.formulas import on_whole_states, standard_form, state_components
 from tdspec.review.subjects.outline import code_of, names_in
+from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects.values import PROBES
 
 ZERO_DISCOUNTS = {"discount_t", "gamma_t"}
@@ -39,7 +41,7 @@ class Call:
 
 def _act_parts(function: Any) -> dict[str, str]:
     names = [entry.name for entry in parameters_of(function) if entry.default is EMPTY or part_of(entry.name) == "mask"]
-    parts = {name: f"next_{part}" for name in names if (part := part_of(name)) in ("state", "mask", "info")}
+    parts = {name: f"next_{part}" for name in names if (part := part_of(name)) in ("state", "mask", "info", "episode")}
     return parts if "next_state" in parts.values() else parts | dict.fromkeys(names[:1], "next_state")
 
 
@@ -53,17 +55,26 @@ class Driver:
 
     def __init__(self, binder: Binder, agent: Any, update: Callable[..., Any], notes: dict[str, Any]) -> None:
         self.binder, self.agent, self.notes = binder, agent, notes
+        self.components = state_components(update)
         update = standard_form(update, binder.stage.choices)
         parts = methods.transition_parts(update)
         if "mask" in parts and not {"done", "terminated"} & set(parts.values()):
             parts["mask"] = "continuing"  # with no end flag beside it, the word means 1 - done
         self.learn = Call(update, parts, binder)
         self.takes = set(parts.values())
+        # A method named for acting that also takes a reward has to see the first state too.
+        self.remembers = methods.sounds_like_acting(getattr(update, "__name__", ""))
         self.sentinel = methods.sentinel_of(update, parts)
         self.act = None
-        if agent is not None and (names := methods.act_methods(agent)):
+        if agent is not None and (names := methods.act_methods(agent, "state" not in self.takes)):
             name = binder.stage.choices.pick("policy", [*names[:3], None])
-            self.act = name and Call(getattr(agent, name), _act_parts(getattr(agent, name)), binder)
+            notes["unplayed"] = None if name else next(filter(methods.is_surely_a_policy, names), None)
+            act = name and getattr(agent, name)
+            if act and self.components:
+                act = on_whole_states(act, [entry.name for entry in parameters_of(act)][: len(self.components)])
+            self.act = act and Call(act, _act_parts(act), binder)
+        self.start = getattr(agent, start) if (start := agent is not None and methods.start_method(agent)) else None
+        self.episode = 0
         self.boundaries = (
             [getattr(agent, name) for name in methods.boundary_methods(agent)] if agent is not None else []
         )
@@ -94,18 +105,23 @@ class Driver:
     def choose(self, state: Any, info: dict[str, Any]) -> Any:
         actions = self.binder.actions
         if self.act:
-            return self.act(
-                {"next_state": state, "next_info": info, "next_mask": _mask(self.mask_name, info, len(actions))}
-            )
+            mask = _mask(self.mask_name, info, len(actions))
+            return self.act({"next_state": state, "next_info": info, "next_mask": mask, "next_episode": self.episode})
         return actions[self.draw.choice(_mask("", info, len(actions)))]
 
     def first_action(self, state: Any, info: dict[str, Any]) -> Any:
         """An agent with one method, which both learns and acts, is shown the first state with no reward."""
-        if self.act or self.takes & {"state", "action"}:
+        if self.act and not self.act.parts:
+            vars(self.agent).update({name: state for name in vars(self.agent) if part_of(name) == "state"})
+        if self.start and (action := self.start(state)) is not None:
+            self.notes["acts"] |= not self.takes & {"state", "action"}
+            return action
+        if (self.act and not self.remembers) or self.takes & {"state", "action"}:
             return self.choose(state, info)
         self.notes["acts"] = True
         flags = dict.fromkeys(("done", "terminated", "truncated"), False)
-        return self.learn({"next_state": state, "reward": 0.0, "info": info, "continuing": True, **flags})
+        opening = {"next_state": state, "reward": 0.0, "info": info, "continuing": True, "episode": self.episode}
+        return self.learn(opening | flags)
 
     def _tables(self) -> dict[str, Any]:
         held = {
@@ -127,6 +143,7 @@ class Driver:
 
     def between_episodes(self) -> None:
         """A `reset` may mean a new episode or a new run. One that is seen to wipe the table is not called again."""
+        self.episode += 1
         # Traces that are passed in belong to the caller, who clears them.
         for name in filter(lambda name: role_of(name) == "traces", self.learn.bound):
             self.learn.bound[name] = self.binder.new_table()
@@ -143,7 +160,7 @@ class Driver:
         heads = self.draw.random() < 0.5
         names = self.table_names[:: -1 if heads and self.needs_coin else 1]
         tables = {name: self.learn.bound[held] for name, held in zip(self.table_names, names, strict=True)}
-        result = self.learn(transition | {"coin": heads}, tables)
+        result = self.learn(transition | {"coin": heads, "episode": self.episode}, tables)
         if not before or result is None:
             return result
         items = list(result) if isinstance(result, tuple) else [result]
@@ -186,7 +203,8 @@ def stepwise_loop(binder: Binder, agent: Any, update: Callable[..., Any], notes:
         binder.stage.invented_actions = own_actions
         del binder.env
     driver = Driver(binder, agent, update, notes)
-    env = binder.stage.plain_env(isinstance(binder.env.reset()[0], tuple))
+    state_size = len(driver.components) or 2 * isinstance(binder.env.reset()[0], tuple)
+    env = binder.env if binder.env.is_real else binder.stage.plain_env(state_size)
     given = driver.learn.bound  # noqa: F841
     binder.stage.begin()
     # With one flag, what to pass at a time limit is the caller's choice and not the learner's.

@@ -46,7 +46,7 @@ def parse_target(subject: Any, entry: str | None) -> Target:
         return Target(getattr(subject, "__name__", type(subject).__name__), value=subject)
     text, name = str(subject), entry
     head, _, tail = text.rpartition(":")
-    if head and tail.isidentifier() and not Path(text).exists():
+    if head and all(map(str.isidentifier, tail.split("."))) and not Path(text).exists():
         text, name = head, tail
     if Path(text).is_file():
         return Target(text, name, Path(text).resolve())
@@ -74,12 +74,13 @@ def _home_of(value: Any) -> dict[str, Any]:
 
 def load(target: Target, guard: Guard, values: Values) -> tuple[Program, dict[str, Any], str | None]:
     """The program, any object that was passed in under its name, and the name of the learner to review."""
-    stage, given, name = guard.stage, {}, target.name
+    stage, given, name = guard.stage, {}, target.name and target.name.partition(".")[0]
     if target.path:
         source = read_source(target.path)
         stage.hinted_parts = step_shapes(statement.node for statement in source.statements)
         stage.masked = any(_MASKS.search(text) for text in source.texts.values())
         program: Program = FileProgram(target.path, source, guard, values)
+        program.trees = [statement.node for statement in source.statements]
     else:
         with guard.watchdog.watching():
             value = _imported(target.module) if target.module else target.value
@@ -90,6 +91,7 @@ def load(target: Target, guard: Guard, values: Values) -> tuple[Program, dict[st
         tree = tree_of(
             subject if inspect.isclass(subject) or inspect.ismodule(subject) or code_of(subject) else type(subject)
         )
+        program.trees = [tree]
         stage.hinted_parts, stage.masked = step_shapes([tree]), bool(_MASKS.search(ast.unparse(tree)))
     broken = program.errors or (program.source and program.source.syntax_errors)
     if name and name not in given and name not in program.namespace:
@@ -97,4 +99,8 @@ def load(target: Target, guard: Guard, values: Values) -> tuple[Program, dict[st
         if not (broken and written):
             known = [key for key, value in program.namespace.items() if inspect.isclass(value) or code_of(value)]
             raise unknown_name(f"name in {target.label}:", name, [key for key in known if not key.startswith("__")])
+    if target.name and "." in target.name and (owner := program.namespace.get(name or "")):
+        if not hasattr(owner, method := target.name.partition(".")[2]):
+            raise unknown_name(f"method of {name}:", method, [key for key in dir(owner) if not key.startswith("__")])
+        name = target.name
     return program, given, name

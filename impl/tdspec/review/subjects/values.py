@@ -8,7 +8,10 @@ from tdspec.review.roles import role_of
 # No two of these, nor their complements, coincide, and few people would hard-code them.
 PROBES: dict[str, float] = {"alpha": 0.25, "gamma": 0.8, "epsilon": 0.3, "lam": 0.6, "temperature": 2.0, "n": 3}
 EPISODES = 500
+USUAL_ENV = "FrozenLake-v1"
+_FRACTIONS = (0.35, 0.65, 0.45, 0.15, 0.55, 0.85)
 _LONGEST_WINDOW = 32
+_LONGEST_DECAY = 100  # where a decay is given as a number of steps or episodes
 
 
 def is_number(value: Any) -> bool:
@@ -25,6 +28,12 @@ class Values:
         self.passed: dict[str, float] = {}
         self.used: set[str] = set()
         self.withheld: set[str] = set()  # roles that must reach the update by the argument alone
+        self.guessed: dict[str, Any] = {}  # by name, where the name says nothing
+        self._fractions: dict[str, float] = {}
+
+    def fraction(self, name: str) -> float:
+        """A value between 0 and 1 that no other parameter has."""
+        return self._fractions.setdefault(name, _FRACTIONS[len(self._fractions) % len(_FRACTIONS)])
 
     def setting(self, name: str) -> Any:
         self.used.add(name)
@@ -45,6 +54,8 @@ class Values:
         if role == "epsilon-decay" and value < 1:
             # Fast enough to show within a review, whether it multiplies or subtracts.
             return min(value, 0.995) if value > 0.5 else max(value, 0.002)
+        if role == "epsilon-decay" and value > _LONGEST_DECAY:
+            return type(value)(_LONGEST_DECAY)
         return 0 if role == "planning" else value
 
     def argument(self, name: str, default: Any) -> Any:

@@ -1,0 +1,48 @@
+"""An environment that is one function of a state and an action, with no reset: its caller keeps the state."""
+
+import copy
+import functools
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from tdspec.review.playing.envs import own_world
+from tdspec.review.playing.stage import Stage
+from tdspec.review.roles import part_of
+
+_NAMES = re.compile("(?i)step|move|transition|next_?state|take_?action|execute|feedback|interact|env|do_?action")
+
+
+def is_transition_function(value: Any) -> bool:
+    """By its name and parameters. `outline.returns_reward` tells whether it also gives a reward."""
+    if not (inspect.isfunction(value) and _NAMES.search(value.__name__)):
+        return False
+    parameters = inspect.signature(value).parameters.values()
+    needed = [
+        part_of(entry.name) or "" for entry in parameters if entry.default is entry.empty and entry.name != "self"
+    ]
+    return sorted(needed) == ["action", "state"]
+
+
+def taped_function(stage: Stage, real: Callable[..., Any]) -> Callable[..., Any]:
+    signature = inspect.signature(real)
+    names = {part_of(name): name for name in reversed(signature.parameters)}
+
+    @functools.wraps(real)
+    def step(*arguments: Any, **keywords: Any) -> Any:
+        if stage.walking:
+            return real(*arguments, **keywords)
+        given = signature.bind(*arguments, **keywords).arguments
+        state = given[names["state"]]
+
+        def real_step(state: Any, action: Any) -> Any:
+            return real(**given | {names["state"]: copy.deepcopy(state), names["action"]: action})
+
+        name, module = real.__qualname__, sys.modules.get(real.__module__)
+        stage.require_deck()
+        world = stage.world(name, lambda: own_world(stage, name, given.get("self"), module, real_step, lambda: state))
+        return stage.step_from(world, state, given[names["action"]])
+
+    return step

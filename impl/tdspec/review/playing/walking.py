@@ -1,0 +1,162 @@
+"""Walking a real environment, to see its actions, some of its states and the shape of its step."""
+
+import copy
+import pickle
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from enum import EnumType
+from numbers import Integral, Real
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
+from tdspec.review.playing.endings import is_terminal, key_of, named_terminals
+from tdspec.review.playing.records import record_of
+from tdspec.review.playing.worlds import BARE, GYMNASIUM, OLD_GYM, STATES, Sample, World, has_flag
+from tdspec.review.roles import part_of, role_of
+
+_WALK = 600
+_LISTINGS = ("act", "action", "move", "moves", "dir", "direction", "directions")
+
+
+def _is_listing(value: Any) -> bool:
+    return isinstance(value, EnumType | dict)
+
+
+def actions_of(*owners: Any) -> list[Any]:
+    """The action labels that an environment, an agent or a module declares."""
+    for owner in owners:
+        for name in dir(owner):
+            if role_of(name) in ("actions", "action-count") or (
+                name.lower() in _LISTINGS and _is_listing(getattr(owner, name, None))
+            ):
+                with suppress(Exception):
+                    value = getattr(owner, name)
+                    value = value() if callable(value) and not isinstance(value, type) else value
+                    value = getattr(value, "n", value)
+                    return list(range(value) if isinstance(value, Integral) else value)
+    return []
+
+
+def _legal(env: Any, observation: Any, info: dict[str, Any], actions: list[Any]) -> tuple[bool, ...] | None:
+    if len(info.get("action_mask", ())) == len(actions):
+        return tuple(map(bool, info["action_mask"]))
+    for name in dir(type(env)):
+        if "action" in name.lower() and (part_of(name) == "mask" or name in ("actions", "get_actions")):
+            for arguments in ((observation,), ()):
+                with suppress(Exception):
+                    answer = list(getattr(env, name)(*arguments))
+                    return tuple(map(bool, answer)) if "mask" in name else tuple(a in answer for a in actions)
+    return None
+
+
+def _fields(env: Any) -> dict[str, bytes]:
+    fields = {}
+    for name, value in vars(env).items():
+        # Restoring a generator would repeat its draws.
+        if not any(word in type(value).__module__ for word in ("random", "gymnasium", "tdspec.")):
+            with suppress(Exception):
+                fields[name] = pickle.dumps(value)
+    return fields
+
+
+def _parts(result: Sequence[Any], first: Any, hinted: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    """The meaning of each item that step returns: as the subject names them, or else by their types."""
+    for parts in hinted:
+        if len(parts) == len(result):
+            return parts
+    usual = {5: GYMNASIUM, 4: OLD_GYM, 3: BARE, 2: BARE[:2]}[len(result)]
+    if isinstance(result[0], Real) and not (isinstance(first, Real) and isinstance(result[1], Real)):
+        return ("reward", "state", *usual[2:])
+    return (
+        ("state", "reward", "terminated", "truncated") if isinstance(result[-1], bool) and usual == OLD_GYM else usual
+    )
+
+
+def _spread(samples: list[Sample]) -> list[Sample]:
+    """Continuous observations are picked far apart, so that they fall in different bins."""
+    if np.asarray(samples[0].observation, dtype=object).ndim != 1 or not isinstance(
+        samples[0].observation[0], float | np.floating
+    ):
+        return samples[:STATES]
+    points = np.array([sample.observation for sample in samples], dtype=float)
+    points /= points.std(axis=0) + 1e-12
+    chosen = [0]
+    while len(chosen) < min(STATES, len(samples)):
+        chosen.append(int(np.linalg.norm(points[:, None] - points[chosen], axis=2).min(axis=1).argmax()))
+    return [samples[place] for place in chosen]
+
+
+def _listed_terminals(env: Any) -> Iterator[tuple[Any, float]]:
+    """A random walk seldom reaches a distant goal, but toy environments list their transitions."""
+    with suppress(Exception):
+        for row in getattr(env, "unwrapped", env).P.values():
+            yield from ((state, gain) for outcomes in row.values() for _, state, gain, done in outcomes if done)
+
+
+def walked_world(
+    name: str, env: Any, step: Callable[[Any, Any], Any], reset: Callable[[], Any], actions: list[Any],
+    hinted: Sequence[tuple[str, ...]] = (), owners: Sequence[Any] = (),
+) -> World:  # fmt: skip
+    """Walk a real environment at random and keep some of what it shows. `step` takes the state and the action.
+
+    An environment of the subject's own has `owners`: the object and the module that define it.
+    """
+    if len(actions) < 2:
+        raise Inconclusive(
+            "environment-unknown", f"{name} has no finite set of actions that could be found.", ADAPTER_ADVICE
+        )
+    world, draw, own = World(name, [], actions), random.Random(0), bool(owners)
+    world.has_time_limit = not own or isinstance(env, gymnasium.Wrapper)
+    seen: dict[str, Sample] = {}
+    opening_info: dict[str, Any] = {}
+
+    def sample(observation: Any, info: Any) -> Sample:
+        # Any state may open an episode, so each shows what reset does.
+        info = {**opening_info, **info} if isinstance(info, dict) else dict(opening_info)
+        return Sample(
+            copy.deepcopy(observation),
+            _legal(env, observation, info, actions),
+            info,
+            _fields(env) if own and env is not None else {},
+        )
+
+    over, parts = True, None
+    for turn in range(_WALK * 8):
+        if turn > _WALK and (world.terminal or not own or len(seen) > _WALK / 2):
+            break
+        if over:
+            first = reset()
+            world.reset_has_info = isinstance(first, tuple) and len(first) == 2 and isinstance(first[1], dict)
+            state, info = first if world.reset_has_info else (first, {})
+            opening_info, start = info, state
+        if (key := key_of(state)) not in seen:
+            seen[key] = sample(state, info)
+        legal = seen[key].legal or [True] * len(actions)
+        result = step(state, draw.choice([action for action, allowed in zip(actions, legal, strict=True) if allowed]))
+        if parts is None:
+            world.record = record_of(result)
+            parts = tuple(world.record.fields) if world.record else _parts(result, state, hinted)
+        named = dict(zip(parts, world.record.unpacked(result) if world.record else result, strict=True))
+        state, info = named["state"], named.get("info")
+        world.has_time_limit |= isinstance(info, dict) and "TimeLimit.truncated" in info
+        terminated = bool(named.get("terminated") or named.get("done"))
+        terminated = terminated if has_flag(parts) else is_terminal(owners, state, start)
+        over = terminated or bool(named.get("truncated"))
+        world.ends_in_play |= bool(named.get("terminated")) and not own and key_of(state) in seen
+        # A done flag may also be a step limit, which stops on an ordinary state.
+        if terminated and not world.terminal and key_of(state) not in seen:
+            world.terminal, world.terminal_reward = sample(state, info), named["reward"]
+    if not world.terminal and (listed := next(_listed_terminals(env), None)):
+        world.terminal, world.terminal_reward = Sample(listed[0]), listed[1]
+    if parts and not has_flag(parts) and not world.terminal:
+        world.terminal = next(map(Sample, named_terminals(owners, start)), None)
+        if not world.terminal:
+            message = f"The step of {name} returns no end flag, and no terminal state could be found."
+            raise Inconclusive("environment-unknown", message, ADAPTER_ADVICE)
+    world.samples = _spread([sample for key, sample in seen.items() if key != "None"])
+    world.parts = parts if own else None
+    return world
