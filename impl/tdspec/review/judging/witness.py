@@ -1,7 +1,6 @@
 """The smallest trace that shows a fault, the arithmetic at its failing step, and the line that wrote the value."""
 
 import math
-import sys
 from contextlib import suppress
 from dataclasses import replace
 from types import FrameType
@@ -18,6 +17,7 @@ from tdspec.review.judging.probes import neat_start
 from tdspec.review.judging.replay import Fact, Mismatch, Replay
 from tdspec.review.origin import is_local
 from tdspec.review.playing.tapes import Tape
+from tdspec.review.playing.tracing import tracing
 from tdspec.review.report import Finding, TraceStep
 
 Line = tuple[str, int]
@@ -65,13 +65,11 @@ def _writing_line(exam: Examination, tape: Tape, step_number: int) -> Line | Non
                 state["line"] = frame.f_code.co_filename, frame.f_lineno
         return trace
 
-    outer = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        with suppress(Inconclusive):
-            player.play(replace(tape, steps=tape.steps[: step_number + 1]))
-    finally:
-        sys.settrace(outer)
+    # Python has room for one tracer, and the rewards are not needed here.
+    looks_inside, player.looks_inside = player.looks_inside, False
+    with tracing(trace), suppress(Inconclusive):
+        player.play(replace(tape, steps=tape.steps[: step_number + 1]))
+    player.looks_inside = looks_inside
     return state["found"] or (state["line"] if player.notes.get("conventions") else None)
 
 
