@@ -26,9 +26,18 @@ def test_the_defaults_learn(algorithm):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "env"), [*((name, "cliff-walking") for name in TABULAR), ("q-learning", random_mdp())]
+    ("algorithm", "env"),
+    [
+        *((name, "cliff-walking") for name in TABULAR),
+        ("q-learning", random_mdp()),
+        ("double-q", random_mdp(masked=False, actions=7)),
+        pytest.param("sarsa", random_mdp(masked=False, actions=1), marks=pytest.mark.slow),
+        pytest.param("expected-sarsa", random_mdp(masked=False, states=40, actions=16), marks=pytest.mark.slow),
+    ],
 )
 def test_a_run_depends_on_its_seed_and_number_alone(algorithm, env):
+    """Many runs, a few and one alone each go through the stages in their own way."""
+
     def run(**options):
         return train(algorithm, env, **{"episodes": 20, "runs": 70, "seed": 5, **options})
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tdspec.reference.policies import epsilon_greedy_action, sample_action, softmax_weight
 from tdspec.reference.rules import double_q_coin
+from tdspec.training.intrinsics import speculate
 from tdspec.training.schedules import scheduled_value
 from tdspec.training.streams import two_uniforms
 from tdspec.training.tabular.memory import POLICY, Memory
@@ -57,7 +58,7 @@ def softmax_weights(row: Any, temperature: float, weights: np.ndarray) -> np.nda
 
 def build_choose(plan: Plan, rows: Rows) -> Callable[..., None]:
     acting, action_at, exploration = rows.acting, rows.action_at, build_exploration(plan)
-    softmax = plan.softmax
+    softmax, alone = plan.softmax, plan.alone
     extra_draws = plan.algorithm.tables == 2 or "tie_draw" in plan.algorithm.needs
 
     def choose(memory: Memory, k: int) -> None:
@@ -70,9 +71,19 @@ def build_choose(plan: Plan, rows: Rows) -> Callable[..., None]:
             place = epsilon_greedy_action(row, parameter, first_draw, second_draw)
         # A row that has diverged to NaN has no best action, and must not lead outside the table.
         place = min(place, len(row) - 1)
+        if alone:  # With no other run to overlap with, the next step starts before this choice is known.
+            place = speculate(place, _guess(row, first_draw < parameter, second_draw))
         lanes.choice[k], lanes.action[k] = place, action_at(memory, k, place)
         if extra_draws:  # They are for the next update, but here they are drawn for many lanes at once.
             coin_draw, lanes.tie_draw[k] = two_uniforms(lanes.stream[:, k])
             lanes.coin[k] = double_q_coin(coin_draw)
 
     return choose
+
+
+def _guess(row: Any, explore: bool, draw: float) -> int:
+    """The ε-greedy choice unless there is a tie, and ready sooner. A wrong guess costs only time."""
+    best, first_best = row[0], 0
+    for place in range(1, len(row)):
+        best, first_best = max(best, row[place]), place if row[place] > best else first_best
+    return int(draw * len(row)) if explore else first_best

@@ -1,12 +1,15 @@
 """A learner as a few stages, each for one lane. Both drivers call these and nothing else.
 
 An episode opens with begin, look and choose. Each step then goes: observe, look, aim, learn, look again if
-`outdated`, and choose. A learner that `chooses_first` chooses before it aims.
+`outdated`, and choose. A learner that `chooses_first` chooses before it aims. If the episode `is_over` after
+learning, `close_episode` records it.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tdspec.reference.rules import episode_over
 from tdspec.training.tabular.backups import build_backup
@@ -23,9 +26,10 @@ class Learner(NamedTuple):
     choose: Callable[..., None]
     observe: Callable[..., None]
     aim: Callable[..., None]
-    learn: Callable[..., bool]
+    learn: Callable[..., None]
     outdated: Callable[..., bool]
     chooses_first: bool
+    look_all: Any
 
 
 @cache
@@ -47,34 +51,34 @@ def build_learner(plan: Plan) -> Learner:
         lanes.reward[k], lanes.state[k], lanes.terminated[k] = reward, state, terminated
         lanes.total[k] += reward
         if two_tables:
-            lanes.table[k] = lanes.coin[k]
+            lanes.table_offset[k] = memory.states if lanes.coin[k] else np.uint32(0)
         if scheduled:
             memory.visits.states[lanes.origin[k] + lanes.last_state[k]] += 1
         arrive(memory, k)
 
-    def learn(memory: Memory, k: int, truncated: bool) -> bool:
-        """Update the table, and return whether the episode is over."""
-        lanes = memory.lanes[0]
-        ended = episode_over(lanes.terminated[k] != 0, truncated)
-        over = episode_over(ended, lanes.step == lanes.deadline[k])
-        backup(memory, k, over)
-        if over:
-            _close_episode(memory, k, not ended)
-        return over
+    def learn(memory: Memory, k: int, truncated: bool) -> None:
+        backup(memory, k, is_over(memory, k, truncated))
 
     def outdated(memory: Memory, k: int) -> bool:
         """Whether learning may have changed the values that the lane last looked at."""
         return not changes_one_row or memory.lanes[0].state[k] == memory.lanes[0].last_state[k]
 
     choose = build_choose(plan, rows)
-    return Learner(begin, rows.look, choose, observe, aim, learn, outdated, chooses_first(plan.algorithm))
+    return Learner(
+        begin, rows.look, choose, observe, aim, learn, outdated, chooses_first(plan.algorithm), rows.look_all
+    )
 
 
-def _close_episode(memory: Memory, k: int, cut: bool) -> None:
+def is_over(memory: Memory, k: int, truncated: bool) -> bool:
+    lanes = memory.lanes[0]
+    return episode_over(lanes.terminated[k] != 0, truncated | (lanes.step == lanes.deadline[k]))
+
+
+def close_episode(memory: Memory, k: int, truncated: bool) -> None:
     lanes = memory.lanes[0]
     run, episode = lanes.run[k], lanes.episode[k]
     memory.returns[run, episode] = lanes.total[k]
     memory.lengths[run, episode] = lanes.step - (lanes.deadline[k] - memory.numbers.max_steps)
-    memory.cut[run] += cut
+    memory.cut[run] += not episode_over(lanes.terminated[k] != 0, truncated)
     lanes.final_state[k], lanes.final_action[k] = lanes.state[k], lanes.action[k]
     lanes.episode[k] += 1

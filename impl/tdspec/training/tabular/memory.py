@@ -11,19 +11,24 @@ from tdspec.training.sparse import Traces, new_traces
 from tdspec.training.streams import run_streams
 from tdspec.training.tabular.settings import WIDEST_UNROLLED, Numbers, Settings
 
+# One 64-bit word holds a flag for each.
 LANES = 64
+FIRST_LANE = np.uint64(0)
 
 # A run's last transition is (last_state, last_action, reward, state, action). The final_ fields keep its end once
-# the next episode has begun. `choice` is the action's place among the legal ones. `origin` is the run's first row.
-_INDICES = "run origin episode state last_state last_action final_state final_action outcome table"
-_REALS = "reward target total tie_draw bootstrapped"
+# the next episode has begun. `choice` is the action's place among the legal ones. `origin` is the run's first row,
+# and the table that the last transition updates starts `table_offset` rows later.
+_INDICES = """run origin table_offset coin state action choice terminated outcome
+    last_state last_action final_state final_action"""
+_REALS = "reward target total tie_draw bootstrapped draw"
 # One record of fixed-size arrays: the compiler can see that no two overlap, and so works on several lanes at once.
-# For that, every field that choosing and aiming touch must have items of the same size.
+# For that, all the items must have the same size.
 LANE_FIELDS = np.dtype(
-    [("stream", np.uint64, (4, LANES)), ("rows", float, (3, WIDEST_UNROLLED, LANES)), ("deadline", np.int64, (LANES,))]
+    [("stream", np.uint64, (4, LANES)), ("rows", float, (3, WIDEST_UNROLLED, LANES))]
+    + [(name, np.int64, (LANES,)) for name in ("episode", "deadline")]
+    + [(name, np.uint64, (2, LANES)) for name in ("row_numbers", "copied_outcome")]
     + [(name, float, (LANES,)) for name in _REALS.split()]
-    + [(name, np.uint64, (LANES,)) for name in ("action", "choice", "coin", "terminated")]
-    + [(name, np.uint32, (LANES,)) for name in _INDICES.split()]
+    + [(name, np.uint64, (LANES,)) for name in _INDICES.split()]
     + [("step", np.int64), ("live", np.int64), ("fault", np.int64)],
     align=True,
 )

@@ -7,17 +7,19 @@ import numpy as np
 
 from tdspec.envs import FiniteMDP
 from tdspec.errors import UsageError
+from tdspec.training.intrinsics import zero_unless
+from tdspec.training.runner import aligned_zeros
 from tdspec.training.tabular.settings import LARGEST_VALUE
 
 # Side by side, so that a step in a large MDP waits for memory as seldom as it can.
-_CERTAIN = np.dtype([("reward", float), ("state", np.uint32), ("terminated", np.uint32)], align=True)
-_UNCERTAIN = np.dtype([("threshold", float), *_CERTAIN.descr], align=True)
-_SHORT_LIST = 8
+_CERTAIN = np.dtype([("reward", float), ("arrival", np.uint64)], align=True)
+_UNCERTAIN = np.dtype([*_CERTAIN.descr, ("threshold", float)], align=True)
 
 
 class Model(NamedTuple):
     """The start of an episode counts as one more pair, after the last. `threshold` is the chance of an earlier outcome.
 
+    `arrival` is twice the next state, plus 1 if the episode terminates.
     `offsets` is None if each pair has one outcome, at its own index. `noise` is None if no reward has any.
     """
 
@@ -35,17 +37,19 @@ def model_of(mdp: FiniteMDP) -> Model:
     return _models[mdp]
 
 
-def sample_outcome(model: Model, pair: int, draw: float) -> int:
-    """Bisect a long list, and count through a short one, which needs no branch on the draw."""
-    index, count = np.uint64(model.offsets[pair]), np.uint64(model.offsets[pair + 1] - model.offsets[pair])
-    while count > _SHORT_LIST:
+def unpack_arrival(arrival: np.uint64) -> tuple[np.uint64, np.uint64]:
+    return arrival >> np.uint64(1), arrival & np.uint64(1)
+
+
+def sample_outcome(model: Model, pair: np.uint64, draw: float) -> np.uint64:
+    """The last of the pair's outcomes whose threshold the draw reaches, by bisection with no branch on the draw."""
+    index = np.uint64(model.offsets[pair])
+    count = model.offsets[pair + np.uint64(1)] - index
+    while count > 1:
         half = count >> np.uint64(1)
-        index += half * np.uint64(model.outcomes[index + half].threshold <= draw)
+        index += zero_unless(model.outcomes[index + half].threshold <= draw, half)
         count -= half
-    chosen: Any = np.int64(index)
-    for step in range(1, np.int64(count)):
-        chosen += model.outcomes[index + np.uint64(step)].threshold <= draw
-    return chosen
+    return index
 
 
 def _lay_out(mdp: FiniteMDP) -> Model:
@@ -58,9 +62,9 @@ def _lay_out(mdp: FiniteMDP) -> Model:
     where = np.append(listed.pair, mdp.legal.size) if single else np.arange(offsets[-1])
     steps, beginnings = where[: len(listed.pair)], where[len(listed.pair) :]
 
-    outcomes = np.zeros(where[-1] + 1, _CERTAIN if single else _UNCERTAIN)
-    outcomes["state"][steps], outcomes["state"][beginnings] = listed.next_state, starts
-    outcomes["reward"][steps], outcomes["terminated"][steps] = listed.reward, listed.terminated
+    outcomes = aligned_zeros((where[-1] + 1,), _CERTAIN if single else _UNCERTAIN)
+    outcomes["reward"][steps] = listed.reward
+    outcomes["arrival"][steps], outcomes["arrival"][beginnings] = 2 * listed.next_state + listed.terminated, 2 * starts
     if not single:
         outcomes["threshold"] = _thresholds(np.append(listed.probability, mdp.start[starts]), offsets[:-1], counts)
     noise = None

@@ -27,7 +27,7 @@ class Recorder:
             return lanes[name].item(0)
 
         over, terminated = lane("episode") > self._episode, bool(lane("terminated"))
-        state, action, table = lane("last_state"), lane("last_action"), lane("table")
+        state, action, table = lane("last_state"), lane("last_action"), lane("table_offset") // int(memory.states)
         reached = (lane("final_state"), lane("final_action")) if over else (lane("state"), lane("action"))
         if terminated or (over and not self._chooses_first):
             reached = (reached[0], -1)

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tdspec.reference.rules import double_q_preference
-from tdspec.training.intrinsics import as_row
+from tdspec.training.intrinsics import BLOCK, as_row, copy_to_columns
+from tdspec.training.tabular.loops import in_blocks
 from tdspec.training.tabular.memory import NO_LEGAL_ACTION, PREFERENCE, Memory
 from tdspec.training.tabular.settings import Plan
 
@@ -28,6 +29,8 @@ class Rows(NamedTuple):
     acting: Callable[..., Any]
     # The action at a place in the row.
     action_at: Callable[..., Any]
+    # For unrolled rows: `look`, a block at a time. In place of a lane, it takes how many are live.
+    look_all: Any = None
 
 
 def build_rows(plan: Plan) -> Rows:
@@ -49,8 +52,8 @@ def _only_origin(memory: Memory, k: int) -> tuple[int, int]:
 
 
 def _tossed_origins(memory: Memory, k: int) -> tuple[int, int]:
-    origin, table = memory.lanes[0].origin[k], memory.lanes[0].table[k] & 1
-    return origin + table * memory.states, origin + (1 - table) * memory.states
+    origin, offset = memory.lanes[0].origin[k], memory.lanes[0].table_offset[k]
+    return origin + offset, origin + memory.states - offset
 
 
 def home_of(plan: Plan) -> Callable[..., tuple[int, int]]:
@@ -78,6 +81,22 @@ def _unrolled(tables: int, origins: Callable[..., tuple[int, int]], width: int) 
             if tables == 2:
                 lanes.rows[1, action, k] = memory.q[other + state, action]
 
+    def locate(memory: Memory, k: int) -> None:
+        lanes = memory.lanes[0]
+        state, (picked, other) = lanes.state[k], origins(memory, k)
+        lanes.row_numbers[0, k] = picked + state
+        if tables == 2:
+            lanes.row_numbers[1, k] = other + state
+
+    locate_all = in_blocks(locate)
+
+    def look_all(memory: Memory, live: int) -> None:
+        lanes = memory.lanes[0]
+        locate_all(memory, live)
+        for first in range(0, live, BLOCK):
+            for table in range(tables):
+                copy_to_columns(lanes.rows[table], memory.q, lanes.row_numbers[table], first, width)
+
     def seen(memory: Memory, k: int, table: int) -> Any:
         return (as_row(memory.lanes[0].rows[table, :, k], width),)
 
@@ -92,7 +111,7 @@ def _unrolled(tables: int, origins: Callable[..., tuple[int, int]], width: int) 
     def action_at(memory: Memory, k: int, place: int) -> int:
         return place
 
-    return Rows(arrive, look, seen, acting, action_at)
+    return Rows(arrive, look, seen, acting, action_at, look_all)
 
 
 def _listed(tables: int, origins: Callable[..., tuple[int, int]], home: Callable[..., tuple[int, int]]) -> Rows:

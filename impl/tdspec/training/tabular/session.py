@@ -25,7 +25,7 @@ from tdspec.training.tabular.spaces import digits_of
 from tdspec.training.tabular.stepped import describe, run_stepped
 
 DEFAULT_MAX_STEPS = 100_000
-# Lanes hold their indices in 32 bits.
+# Traces and n-step windows hold their indices in 32 bits.
 _MOST_ENTRIES = 2**31
 _DRIVER_OPTIONS = ("algorithm", "env", "batch", "record", "use_mask", "env_options")
 

@@ -37,7 +37,10 @@ class Problem(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Each plan is compiled once. `width` is the number of actions if rows are unrolled, and otherwise 0."""
+    """Each plan is compiled once. `width` is the number of actions if rows are unrolled, and otherwise 0.
+
+    `alone` is set by the compiled driver, if it has only one run of a vectorised plan.
+    """
 
     algorithm: Algorithm
     width: int
@@ -45,6 +48,12 @@ class Plan(NamedTuple):
     softmax: bool
     target_policy: str | Callable[..., Any] | None
     afterstates: bool
+    alone: bool = False
+
+    @property
+    def vectorised(self) -> bool:
+        """Whether choosing and aiming touch only the lanes, and so can work on several at once."""
+        return bool(self.width) and not (self.scheduled or self.target_policy)
 
     @property
     def allocates(self) -> bool:

@@ -13,7 +13,7 @@ from tdspec.training.compiling import compiled
 from tdspec.training.environments import environment_name, opened
 from tdspec.training.runner import Arrays
 from tdspec.training.streams import reset_seed
-from tdspec.training.tabular.learner import build_learner
+from tdspec.training.tabular.learner import build_learner, close_episode, is_over
 from tdspec.training.tabular.memory import Memory, new_memory, raise_fault
 from tdspec.training.tabular.recording import Recorder
 from tdspec.training.tabular.settings import LARGEST_VALUE, Plan, Problem, Settings
@@ -118,7 +118,7 @@ def _without_dispatch(driver: Any, memory: Memory) -> Callable[[int, float, int]
 
 @cache
 def _build_driver(plan: Plan) -> Callable[..., Any]:
-    begin, look, choose, observe, aim, learn, outdated, chooses_first = build_learner(plan)
+    begin, look, choose, observe, aim, learn, outdated, chooses_first, _ = build_learner(plan)
 
     def tell(memory: Memory, event: int, reward: float, state: int) -> Any:
         lanes = memory.lanes[0]
@@ -132,7 +132,9 @@ def _build_driver(plan: Plan) -> Callable[..., Any]:
             choose(memory, 0)
         if event != _RESET:
             aim(memory, 0)
-            if learn(memory, 0, event == _TRUNCATED):
+            learn(memory, 0, event == _TRUNCATED)
+            if is_over(memory, 0, event == _TRUNCATED):
+                close_episode(memory, 0, event == _TRUNCATED)
                 return _OVER - lanes.fault
             if not chooses_first:
                 if outdated(memory, 0):
