@@ -2,6 +2,7 @@
 
 import statistics
 import subprocess
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from shutil import which
@@ -29,16 +30,33 @@ def peer(algorithm, batch, batches):
     )
 
 
-def c_limit():
-    """Steps a second, or None without GCC."""
+@contextmanager
+def c_program():
+    """A function that runs so many copies of the C limit at once and gives each one's steps and CPU seconds.
+
+    It is None without GCC.
+    """
     if not which("gcc"):
-        return None
+        print("The limit in C was not measured: it needs GCC 12 or later.")
+        yield None
+        return
     with TemporaryDirectory() as folder:
         program, flags = Path(folder, "limit"), ["-O3", "-march=native", "-fno-strict-aliasing"]
         subprocess.run(["gcc", *flags, Path(__file__).with_name("limit.c"), "-o", program], check=True)
-        printed = [list(map(float, subprocess.check_output(program).split())) for _ in range(7)]
-    check_return("C", printed[0][2], MEAN_RETURN["q-learning"], 0.3)
-    return statistics.median(steps / seconds for steps, seconds, _ in printed)
+
+        def run(copies):
+            processes = [subprocess.Popen(program, stdout=subprocess.PIPE) for _ in range(copies)]
+            printed = [list(map(float, process.communicate()[0].split())) for process in processes]
+            check_return("C", printed[0][2], MEAN_RETURN["q-learning"], 0.3)
+            return [(steps, seconds) for steps, seconds, _ in printed]
+
+        yield run
+
+
+def c_limit():
+    """Steps a second, or None without GCC."""
+    with c_program() as run:
+        return run and statistics.median(steps / seconds for _ in range(7) for steps, seconds in run(1))
 
 
 def rows():
@@ -60,5 +78,3 @@ def rows():
     yield against_jax("Q-learning, 1 run", 1, 20)
     if limit:
         yield compared("Q-learning, 2,048 runs", rate["q-learning"], "the limit, in C", limit)
-    else:
-        print("The limit in C was not measured: it needs GCC 12 or later.")

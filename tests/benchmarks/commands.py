@@ -56,7 +56,7 @@ def rows():
     yield line("`tdspec --help`", prints("check", "--help"), 0.3)
     yield line("`tdspec explain`", prints("best", "explain", "q-learning-target"), 0.3)
     yield line("`tdspec train`, 1 run on the cliff", train_on_the_cliff(1), 1)
-    yield line("`tdspec train`, 10,000 runs", train_on_the_cliff(10_000), rounds=1)
+    yield line("`tdspec train`, 10,000 runs", train_on_the_cliff(10_000), rounds=3)
     yield line("`tdspec train`, FrozenLake", prints("steps", "train", "sarsa", "FrozenLake-v1", "--episodes", 100), 1)
     yield line("`tdspec train`, the pendulum", prints("steps", "train", "dfp-optd", "pendulum", "--episodes", 100), 1)
     yield line("`tdspec verify`", verify, 20, rounds=1)

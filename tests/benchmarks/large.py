@@ -1,5 +1,6 @@
 """Random stochastic MDPs whose tables do not fit in the processor's caches."""
 
+import time
 import tracemalloc
 
 import numpy as np
@@ -10,6 +11,9 @@ from tests.benchmarks.timing import compared, race, training, verdict
 
 WORK = {"alpha": 0.1, "episodes": 1500}
 RUNS = 64
+# A virtual machine may hand free memory back to its host within seconds, and getting it again is slow. So each
+# contestant is timed both ways, and none inherits the pages that another has just freed.
+PREPARATIONS = {"called again at once": lambda work: work(), "after a pause": lambda _: time.sleep(4)}
 
 
 def random_mdp(states, actions=8, outcomes=4):
@@ -41,8 +45,9 @@ def rows():
         contestants = {"ours": training("q-learning", mdp, *answer, runs=RUNS, **WORK)}
         for batch in (16, 64):
             contestants[batch] = jax_training("q-learning", mdp, *answer, batch=batch, batches=RUNS // batch, **WORK)
-        rate = race(contestants, rounds=2)
-        yield compared(f"{states:,} states, {RUNS} runs", rate.pop("ours"), "rlax on JAX", max(rate.values()), 2)
+        for when, prepare in PREPARATIONS.items():
+            rate = race(contestants, rounds=3, prepare=prepare)
+            yield compared(f"{states:,} states, {when}", rate.pop("ours"), "rlax on JAX", max(rate.values()), 2)
     small, large = peak_bytes(10_000), peak_bytes(100_000)
     line = compared("Peak memory in MB, 100,000 states", large, "10,000 states", small)
     yield line | {"Target": verdict("at most 10.5", large <= 10.5 * small)}

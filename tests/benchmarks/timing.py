@@ -27,11 +27,16 @@ def one_core():
         process.cpu_affinity(cores)
 
 
-def race(contestants, rounds=7, clock=time.process_time):
-    """Each contestant does some work, checks its answer and returns its steps. Gives the median steps a second."""
+def race(contestants, rounds=7, clock=time.process_time, prepare=None):
+    """Each contestant does some work, checks its answer and returns its steps. Gives the median steps a second.
+
+    `prepare` is called, untimed, with a contestant's work before each of its timed turns.
+    """
     rates = {name: [] for name in contestants}
-    for _ in range(1 + rounds):
+    for lap in range(1 + rounds):
         for name, work in contestants.items():
+            if prepare and lap:
+                prepare(work)
             began = clock()
             steps = work()
             rates[name].append(steps / (clock() - began))
