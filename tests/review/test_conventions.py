@@ -75,6 +75,10 @@ def test_no_seed_accuses_a_correct_learner(tmp_path, convention):
 
 SHAPERS = {
     "in a rare case": (STEP, f"{STEP}\n            if terminated and r == 0:\n                r = -1"),
+    "under another name": (
+        "target = r if terminated else r +",
+        "pay = r - 0.05\n            target = pay if terminated else pay +",
+    ),
     "by a function": ("r if terminated else r +", "shaped(r) if terminated else shaped(r) +"),
 }
 

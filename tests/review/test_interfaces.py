@@ -134,6 +134,56 @@ PARAMETERS_THAT_SAY_NOTHING = """
                 Q[s, a] += zeta * (r + gamma * (not terminated) * Q[s2].max() - Q[s, a])
                 s, over = s2, terminated or truncated
 """
+A_STEP_THAT_RETURNS_ONLY_THE_REWARD = """
+    class Corridor:
+        moves = [-1, 0, 1]
+        def reset(self):
+            self.place = 0
+        def state(self):
+            return self.place
+        def done(self):
+            return self.place == 5
+        def step(self, action):
+            self.place = max(self.place + self.moves[action], 0)
+            return -1
+    def train(env, alpha, gamma):
+        Q = [0.0] * 18
+        while True:
+            env.reset()
+            while not env.done():
+                s = 3 * env.state()
+                r, s2 = env.step(a := choose(Q[s : s + 3])), 3 * env.state()
+                Q[s + a] += alpha * (r + gamma * (not env.done()) * max(Q[s2 : s2 + 3]) - Q[s + a])
+"""
+A_TRANSITION_OF_ITS_OWN_CLASS = """
+    from typing import NamedTuple
+    class Experience(NamedTuple):
+        s_tm1: int
+        a_tm1: int
+        r_t: float
+        done: bool
+        s_t: int
+    def update(Q, exp: Experience, alpha, gamma):
+        pair = exp.s_tm1, exp._asdict()["a_tm1"]
+        Q[pair] += alpha * (exp.r_t + gamma * (not exp.done) * Q[exp.s_t].max() - Q[pair])
+"""
+COSTS_AND_A_STEP_SIZE_FROM_INSIDE = """
+    class Agent:
+        def __init__(self, env, gamma):
+            self.gamma, self.Q = gamma, np.zeros((env.state_size(), len(env.action_space)))
+        def update(self, s, a, cost, s2, done):
+            alpha, gamma = random.uniform(0.1, 0.5), self.gamma
+            self.Q[s, a] += alpha * (cost + gamma * (not done) * self.Q[s2].min() - self.Q[s, a])
+"""
+AN_END_WITH_NO_LEGAL_ACTION = """
+    class Agent:
+        def __init__(self, get_legal_actions, alpha, gamma):
+            self.legal, self.alpha, self.gamma, self.Q = get_legal_actions, alpha, gamma, {}
+        def update(self, s, a, r, s2):
+            old, gamma = self.Q.get((s, a), 0), self.gamma
+            best = max((self.Q.get((s2, b), 0) for b in self.legal(s2)), default=0)
+            self.Q[s, a] = old + self.alpha * (r + gamma * best - old)
+"""
 SHAPES = {name.lower(): POLICY + text for name, text in dict(globals()).items() if name.isupper() and name != "POLICY"}
 
 
@@ -242,6 +292,41 @@ def test_a_name_that_failed_to_import_is_reported_by_its_cause(tmp_path):
 
 SLOW_DECAY = ("for _ in range(episodes):", "for k in range(episodes):\n        epsilon = 1 - k / 10**6")
 RUNNING_MAX = "return max([0, *(b for b in range(len(row)) if row[b] > row[0])])"
+
+
+def test_a_step_limit_of_its_own_is_a_truncation(tmp_path):
+    limit = ("epsilon, n):", "epsilon, n, max_steps=200):"), ("while True:", "for _ in range(max_steps):")
+    assert ids(tdspec.check(edited(tmp_path, "n-step-sarsa", *limit)).findings) == ["n-step-tail-dropped-at-truncation"]
+    limit = ("gamma, epsilon):", "gamma, epsilon, max_steps=200):"), limit[1]
+    assert tdspec.check(edited(tmp_path, "q-learning", *limit)).verdict == "conforms"
+
+
+def test_a_loop_that_asks_its_callers_policy_about_the_wrong_state_is_caught(tmp_path):
+    edits = ("gamma, epsilon):", "gamma, policy):"), ("choose(Q[s], epsilon)", "policy(Q, s)")
+    right, wrong = (("choose(Q[s2], epsilon)", f"policy(Q, {state})") for state in ("s2", "s"))
+    assert tdspec.check(edited(tmp_path, "sarsa", *edits, right)).verdict == "conforms"
+    assert ids(tdspec.check(edited(tmp_path, "sarsa", *edits, wrong)).findings) == ["action-from-old-state"]
+
+
+def test_a_warm_up_of_random_episodes_is_no_fault(tmp_path):
+    edits = (
+        ("for _ in range(episodes):", "for k in range(episodes):"),
+        ("Q[s], epsilon)", "Q[s], 1 if k < 450 else epsilon)"),
+    )
+    assert tdspec.check(edited(tmp_path, "q-learning", *edits)).verdict == "conforms"
+
+
+def test_a_softmax_that_overflows_in_silence_is_caught(tmp_path):
+    text = (
+        POLICY
+        + TWO_RULES.partition("        def q_")[0]
+        + """
+        def act(self, state):
+            weights = np.exp(self.Q[state])
+            return int(np.argmax(random.random() < np.cumsum(weights / weights.sum())))
+    """
+    )
+    assert ids(tdspec.check(written(tmp_path, text)).findings) == ["softmax-overflow"]
 
 
 def test_a_policy_that_was_never_seen_to_be_greedy_does_not_pass(tmp_path):

@@ -37,6 +37,7 @@ CONVENTIONS = {
     "terminal-row-zeroed": "It sets the terminal state's values to zero when it gets there.",
     "runs-past-truncation": "It ignores the truncated flag and carries on with the episode.",
     "reward-shaping": "It changes the reward before learning from it.",
+    "minimises-cost": "It is given costs and minimises them. Findings show rewards and values with the sign changed.",
     "evaluation-episodes": "It also plays episodes from which it does not learn.",
     "action-masks": "It keeps to the legal actions.",
     "returns-table": "The update returns a table.",

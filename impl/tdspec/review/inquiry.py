@@ -43,7 +43,7 @@ class Inquiry:
 
     def _run(self, seed: int) -> None:
         self.guard.seed(seed)
-        self.values.withheld, self.values.guessed = set(), {}
+        self.values.withheld, self.values.guessed, self.values.passed = set(), {}, {}
         try:
             with self.guard.watchdog.watching():
                 self.entry.start(self.entry)
@@ -61,7 +61,7 @@ class Inquiry:
         return Inconclusive("unbound-parameter", message, f"Pass {flags}. {ADAPTER_ADVICE}")
 
     def calibrate(self) -> None:
-        self.guard.stage.choices, self.values.passed = self.choices, {}
+        self.guard.stage.choices = self.choices
         try:
             self.player.calibrate(self.options.seed)
         except Inconclusive as failure:
@@ -134,12 +134,14 @@ class Inquiry:
         self.entry.notes["out_of_scope"] = sounds_out_of_scope(self.name)
         self.entry.notes["owns_table"] = self.entry.kind != "update"
         exam = Examination(self.player, self._algorithms(), self._know, self.options.seed, self._check_time)
-        judge = Judge(
-            exam, ALGORITHMS.get(self.options.algorithm or ""), self.values.passed, self._locate, self.values.probes
-        )
+        judge = Judge(exam, ALGORITHMS.get(self.options.algorithm or ""), self._locate, self.values)
         findings = judge.findings()
         # A guess could be what is wrong, unless a catalogued fault accounts for every update.
-        doubtful = [f for f in findings[:1] if f.verdict.exit_code and (exam.diagnosis.mismatch or not f.trace)]
+        doubtful = [
+            f
+            for f in findings[:1]
+            if f.verdict.exit_code and (exam.diagnosis.mismatch or not f.trace or f.id.endswith("-ignored"))
+        ]
         if self.values.guessed and doubtful:
             raise self._unbound(f"{doubtful[0].message}.")
         clauses = tuple(clause_results(exam, judge.conduct, findings))

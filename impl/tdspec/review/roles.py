@@ -6,6 +6,7 @@ from functools import cache
 
 _GREEK = str.maketrans({"α": "alpha", "γ": "gamma", "ε": "epsilon", "ϵ": "epsilon", "λ": "lambda", "τ": "tau"})
 _START = "(?:start(?:ing)?|init(?:ial)?|max(?:imum)?|begin|base|default|0)"
+_END = "(?:min(?:imum)?|end|final)"
 _COUNT = "(?:n|no|nb|nr|num|number|numberof|total|max|amount)"
 _EPSILON = "(?:eps|epsilon|epsillon|epislon|epilson|epsi|e?greed[y]?(?:rate)?|explor(?:e|ation)(?:rate|prob|proba|probability|factor)?|exploraci[oó]n|explora[cç][aã]o|exp(?:l)?rate|randomactionprob)"  # noqa: E501
 _ALPHA = "(?:alpha|alfa|lr|eta|learn(?:ing)?(?:rate|factor)|lrate|stepsize)"
@@ -15,12 +16,14 @@ _PARAMETERS = {
     "gamma": "gamma|gama|gam|df|disc|(?:reward)?discount(?:ing|ed)?(?:factor|rate|t)?(?:gamma)?|rewarddecay",
     "epsilon": f"{_START}?{_EPSILON}{_START}?",
     "epsilon-decay": f"{_EPSILON}decay(?:rate|factor|steps|episodes|frames)?|decayrate",
+    "alpha-decay": f"{_ALPHA}decay(?:rate|factor)?",
+    "floor": f"{_END}(?:{_EPSILON}|{_ALPHA})|(?:{_EPSILON}|{_ALPHA}){_END}",
     "lam": "(?:td|trace)?(?:lam|lamb|lambd|lambtha|lamda|lmbda|lmbd|lmda|lbda|lambda)(?:a|val|value|param|coeff|factor)?|tracedecay(?:rate)?",  # noqa: E501
     "temperature": f"{_START}?(?:temperature|temp|tau)",
     "n": "n|nstep|nsteps|stepn",
     "episodes": f"{_COUNT}?(?:of)?(?:train|training)?(?:episodes|epochs|games)|{_COUNT}(?:of)?(?:train|training)?(?:episode|eps?|epis?|epoch)|episodes?(?:num|count|limit|number)",  # noqa: E501
     "planning": "(?:n|num)?plan(?:ning)?(?:steps?)?",
-    "steps": f"{_COUNT}?(?:train|training)?(?:steps?|timesteps|iter(?:ation)?s?|t)(?:perep(?:isode)?)?|(?:max)?episode(?:length|len|steps)|horizon",  # noqa: E501
+    "steps": f"{_COUNT}?(?:train|training)?(?:steps?|timesteps|iter(?:ation)?s?|t)(?:perep(?:isode)?)?|(?:max)?ep(?:isode)?(?:length|len|steps)|(?:step|time)limit|horizon",  # noqa: E501
     "state-count": f"{_COUNT}(?:of)?(?:s|states?|obs|observations?)|(?:states?|obs|observation)(?:space)?(?:size|dim|n|num|count|shape)|sdim",  # noqa: E501
     "action-count": f"{_COUNT}(?:of)?(?:a|acts?|actions?)|(?:actions?|act)(?:space)?(?:size|dim|n|num|count)|adim",
     "actions": "(?:all|possible|available|legal|valid)?(?:actions|actionlist|actionset|actionspace|actspace)|get(?:legal|possible|valid)actions|actionfn",  # noqa: E501
@@ -38,6 +41,7 @@ _PARAMETERS = {
     "training": "(?:is)?(?:train|training|learning|explore)(?:mode)?",
 }
 _MARK = "(?:next|new|nxt|prev|previous|old|last|cur|curr|current|n)?"
+_CHANGED = "(?:shaped|mod|modified|custom|adj|adjusted|scaled|clipped)?"
 _SUFFIX = r"(?:next|new|prime|dash|prev|old|cur|curr|current|idx|index|id|key|taken|t|tp1|tm1|t1|p|n|\d)?"
 _TRANSITION = {
     "coin": "coin|flip|heads|which(?:table|q)?|(?:update|use)q?(?:first|second|[ab12])",
@@ -48,8 +52,8 @@ _TRANSITION = {
     "truncated": ".*trunc.*|time(?:out|limit)",
     "terminated": ".*termin.*|term|absorbing",
     "done": ".*done.*|d|(?:is|episode|game)?(?:end|ended|over|finished|final|last)(?:step)?",
-    "reward": f"(?:shaped|mod|modified|custom|adj|adjusted|scaled|clipped)?{_MARK}(?:r|rew|rwd|reward){_SUFFIX}",
-    "state": f"{_MARK}(?:s|ss|st|state|ob|obs|o|observation|pos|position){_SUFFIX}",
+    "reward": f"{_CHANGED}{_MARK}(?:r|rew|rwd|reward|cost){_SUFFIX}|shaped",
+    "state": f"{_MARK}(?:s|ss|st|state|ob|obs|o|observation|pos|position|cell|loc|location){_SUFFIX}",
     "action": f"{_MARK}(?:a|aa|act|action|move){_SUFFIX}",
 }
 _ALGORITHMS = {

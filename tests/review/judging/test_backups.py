@@ -67,7 +67,7 @@ def test_true_online_traces_may_leak_with_or_without_the_old_value(keeps_old):
 
 
 def test_the_old_value_is_not_forgotten_within_an_episode():
-    steps = recorded(textbook.true_online_sarsa, slip="old-value-always-zero")
+    steps = recorded(textbook.true_online_sarsa, slip="true-online-old-value-stuck")
     assert mismatch(account("true-online-sarsa"), *steps).place == 1
 
 

@@ -81,7 +81,7 @@ def true_online_sarsa(q, slip=None, keeps_old=False):
         q[s, a] -= ALPHA * drift
         z *= 0 if _resets(slip, terminated, last) else _decay(slip)
         old = value if slip == "true-online-old-value-wrong" else future
-        if (last and not keeps_old) or slip == "old-value-always-zero":
+        if (last and not keeps_old) or slip == "true-online-old-value-stuck":
             old = 0.0
 
 

@@ -15,6 +15,7 @@ from tests.review.vectors import textbook
 
 DOCUMENTS = {name.removesuffix(".json"): json.loads(text) for name, text in vector_files().items()}
 SCHEMA = DOCUMENTS.pop("schema")
+OF_THE_NEXT_EPISODE = {"learns-across-reset", "time-limit-bootstraps-from-reset"}
 
 
 def rules(kind):
@@ -78,7 +79,7 @@ def test_every_fault_that_one_update_can_show_is_told_apart(rule):
     hidden = {f.id for f in one_step_faults(ALGORITHMS[rule]) if not any(shows(f, *pair) for pair in pairs(rule))}
     # These lie in how a loop fetches its rows and its reward, and a vector hands those over.
     of_absent_cells = {"unseen-read-as-zero", "first-visit-takes-reward", "untried-actions-skipped"}
-    assert hidden <= {"learns-across-reset", "return-as-reward", *of_absent_cells}
+    assert hidden <= {*OF_THE_NEXT_EPISODE, "return-as-reward", *of_absent_cells}
 
 
 @pytest.mark.parametrize("rule", rules("episodes"))
@@ -109,4 +110,4 @@ def test_fuzzy_episodes_agree_with_the_paper_and_tell_its_faults_apart(rule):
     hidden = {form.id for form in suspects if all(probe.fits(form.apply(reading)) for probe in probes)}
     # The choices are given, so the policy's vectors test them; and only fuzzy Q takes a maximum.
     in_a_maximum = set() if rule == "fuzzy-q" else {"fuzzy-max-reversed", "target-max-from-zero"}
-    assert hidden == {"greedy-is-last-action", "greedy-is-worst", "learns-across-reset", *in_a_maximum}
+    assert hidden == {"greedy-is-last-action", "greedy-is-worst", *OF_THE_NEXT_EPISODE, *in_a_maximum}

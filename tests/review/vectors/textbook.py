@@ -49,7 +49,7 @@ def traced(rule, q, alpha, gamma, lam, episodes, trace="dutch", slip=""):
                 q += alpha * (error + drift) * used
             q[here] -= alpha * drift
             z *= 0 if cut else fade.get(slip, gamma * lam)
-            old = value if slip == "true-online-old-value-wrong" else future
+            old = {"true-online-old-value-wrong": value, "true-online-old-value-stuck": 0}.get(slip, future)
         z *= slip == "traces-not-reset" or (slip == "traces-survive-truncation" and not terminated)
         tables.append(q.copy())
     return tables

@@ -66,6 +66,11 @@ FAULTS = (
         Example("true-online-sarsa", "old = future", "old = target - error"), applies=true_online,
     ),
     Fault(
+        "true-online-old-value-stuck", "true-online-update", "Q_old stays at zero",
+        "a Q_old of 0", "Set Q_old to the Q(s', a') that this step bootstrapped from.",
+        Example("true-online-sarsa", "old = future", "pass"), applies=true_online,
+    ),
+    Fault(
         "true-online-trace-not-dutch", "true-online-update", "The traces accumulate where they should be dutch",
         "accumulating traces", "Mark with E[s, a] += 1 - alpha * E[s, a].",
         Example("true-online-sarsa", "E[s, a] += 1 - alpha * E[s, a]", "E[s, a] += 1"), applies=true_online,

@@ -44,6 +44,11 @@ FAULTS = (
         example=Example("q-learning", "s = s2", "pass"),
     ),
     _Conduct(
+        "step-discarded", "episode-boundary", "A step's result is thrown away, so the next update is for a stale state",
+        advice="Take the state from every call of step. Evaluate between episodes, or on another environment.",
+        example=Example("q-learning", "s, _ = env.reset()", "s, _ = env.reset()\n        env.step(0)"),
+    ),
+    _Conduct(
         "action-not-advanced", "sarsa-next-action", "The action is never moved on, so the first one is always repeated",
         applies=samples,
         advice="Set the action to the next action at the end of each step.",
@@ -70,7 +75,7 @@ FAULTS = (
         example=Example("q-learning", _CHOOSE, "a = choose(Q[s], epsilon * (s == 0))"),
     ),
     _Conduct(
-        "action-from-old-state", "greedy-action", "The next action is chosen from the state that was just left",
+        "action-from-old-state", "greedy-action", "The next action is chosen from a state that has been left",
         advice="Choose the next action from the next state's values.",
         example=Example("sarsa", "a2 = choose(Q[s2], epsilon)", "a2 = choose(Q[s], epsilon)"),
     ),

@@ -101,6 +101,12 @@ FAULTS = (
         stage="end", applies=one_step, move=lambda u, y: y if u.terminated else NotImplemented,
     ),
     Fault(
+        "terminal-value-constant", "td-update", "The last step sets the value to a constant, whatever the reward",
+        "", "Put any bonus or penalty into the reward, and move towards it by alpha.",
+        Example("q-learning", _MOVE, f"{_MOVE}\n            if terminated:\n                Q[s, a] = -100"),
+        stage="other",
+    ),
+    Fault(
         "terminal-old-value-kept", "td-error", "The last step does not subtract the old value",
         "Q(s, a) + alpha * r", "Subtract Q[s, a] on the last step too.",
         Example("q-learning", _MOVE, "Q[s, a] += alpha * (r if terminated else target - Q[s, a])"),
@@ -113,6 +119,13 @@ FAULTS = (
                 "if terminated or truncated:\n                s2, terminated, truncated = env.reset()[0], False, True\n"
                 "            future = Q[s2].max()"),
         stage="end", applies=lambda algorithm: not (doubles(algorithm) or n_step(algorithm)), reads=_from_restart,
+    ),
+    Fault(
+        "time-limit-bootstraps-from-reset", "truncation", "At a time limit it bootstraps from the next episode's start",
+        "bootstrapping from the next episode's first state", "Keep the last observation until the update is done.",
+        Example("q-learning", "future = Q[s2].max()", "future = Q[env.reset()[0] if truncated else s2].max()"),
+        stage="end", applies=lambda algorithm: one_step(algorithm) and not doubles(algorithm),
+        reads=lambda u: u if u.terminated else _from_restart(u),
     ),
     Fault(
         "mask-by-bitwise-not", "td-target", "The mask is ~done, which is −1 or −2 for a Python bool",

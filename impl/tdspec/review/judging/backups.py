@@ -82,7 +82,7 @@ def _traced(model: Model, step: Transition, memory: Any, fitted: float) -> Futur
     # A value that was unknown had no trace, so the last update cannot have moved it.
     if last_next_value is None or math.isnan(last_next_value) or model.has("true-online-drift-missing"):
         last_next_value = update.value
-    drift = update.value - last_next_value
+    drift = update.value - (0.0 if model.has("true-online-old-value-stuck") else last_next_value)
     is_true_online = model.algorithm.backup == "true-online"
     next_value = (
         next_values(model.algorithm, update)[0] * (not update.terminated) if is_true_online and not over else None

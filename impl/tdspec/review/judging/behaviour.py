@@ -103,6 +103,15 @@ def _excess(late: Sequence[Decision], knowledge: Knowledge) -> dict[str, str]:
     return {}
 
 
+def starts_blind(facts: Sequence[Fact]) -> bool:
+    """Whether the values seem to count for nothing in its first choices."""
+    group = decisions(facts)[:_LEAST_DECISIONS]
+    blind = sum(1 - 1 / len(decision.row) for decision in group)
+    return len(group) == _LEAST_DECISIONS and abs(sum(decision.explored for decision in group) - blind) < 0.12 * len(
+        group
+    )
+
+
 def judge_policy(facts: Sequence[Fact], knowledge: Knowledge) -> Conduct:
     group = decisions(facts)
     if len(group) < _LEAST_DECISIONS:

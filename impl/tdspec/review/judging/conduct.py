@@ -9,15 +9,18 @@ from tdspec.review.judging.decisions import decisions, unlikely
 from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.replay import Fact
 from tdspec.review.playing.tapes import random_tape
+from tdspec.review.subjects.values import Values
+
+_PATIENCE = 3000  # episodes
 
 
 @dataclass
 class ConductTests:
-    """`passed` holds the roles that went in as arguments, and `probe_values` what the next run will be given."""
+    """`passed` holds the roles that went in as arguments, and `values` what the next run will be given."""
 
     exam: Examination
     passed: dict[str, float]
-    probe_values: dict[str, float]
+    values: Values
 
     def run(self) -> Conduct:
         exam, facts = self.exam, self.exam.long_run
@@ -28,10 +31,16 @@ class ConductTests:
         conduct = Conduct()
         if exam.player.notes.get("acts", True):
             conduct = Conduct(faults) if (faults := habits.plain_faults(facts)) else self._policy()
+        elif exam.player.notes.get("asks_for_actions"):
+            conduct = Conduct(habits.plain_faults(facts))
         elif kinds.averages(exam.diagnosis.model.algorithm):
             probes.probe_rows(exam)
         if probes.empty_mask_gives_nan(exam):
             conduct.faults["nan-times-zero"] = "NaN, after a terminal step whose mask allows nothing."
+        if not exam.diagnosis.mismatch:
+            conduct.faults |= probes.faults_at_own_step_limit(exam)
+        if (site := exam.player.habits.discarding_site) and not exam.diagnosis.mismatch:
+            conduct.faults["step-discarded"] = f"After the step at line {site[0][1]}, it learns as if it had not moved."
         if len(exam.player.tables) == 2:
             conduct.faults |= habits.coin_faults(facts)
         return conduct
@@ -39,6 +48,12 @@ class ConductTests:
     def _policy(self) -> Conduct:
         exam = self.exam
         conduct = behaviour.judge_policy(exam.long_run, exam.knowledge)
+        warmed_up = False
+        if not conduct.policy and behaviour.starts_blind(exam.long_run):
+            # It may explore wholly at first, or let ε fall only slowly.
+            late = behaviour.judge_policy(self._late_in_a_longer_run(), exam.knowledge)
+            warmed_up = bool(late.detail) and not late.faults and "uniform-behaviour" not in late.conventions
+            conduct = late if late.detail else conduct
         if conduct.explores_much and conduct.faults.keys() <= {"explores-too-often"}:
             # One run cannot tell an ε that is spread over the other actions from one that is too high.
             conduct = behaviour.judge_policy(exam.long_run + exam.further_long_runs(), exam.knowledge)
@@ -47,8 +62,12 @@ class ConductTests:
             conduct.conventions |= set() if conduct.faults else rows.conventions
             conduct.faults = rows.faults or conduct.faults
         elif probes.softmax_overflows(exam):
-            conduct.faults["softmax-overflow"] = "It fails on the values [100000, 99999]."
-        if conduct.faults.keys() <= {"explores-too-often"} and not conduct.policy and self._ignores_epsilon():
+            conduct.faults["softmax-overflow"] = "It fails on the values [90000, 100000]."
+        if (
+            conduct.faults.keys() <= {"explores-too-often"}
+            and not (conduct.policy or warmed_up)
+            and self._ignores_epsilon()
+        ):
             conduct.faults = {"epsilon-ignored": "With the same seed, it takes the same actions whatever ε is."}
         if "greedy-behaviour" in conduct.conventions and not conduct.faults and self._never_explores():
             conduct.faults["never-explores"] = f"It took the best action in all {conduct.detail}."
@@ -63,24 +82,32 @@ class ConductTests:
             conduct.conventions.add("target-policy-differs")
         return conduct
 
-    def _play_at(self, epsilon: float) -> list[Fact]:
-        usual, self.probe_values["epsilon"] = self.probe_values["epsilon"], epsilon
+    def _late_in_a_longer_run(self) -> list[Fact]:
+        usual, self.values.episodes = self.values.episodes, _PATIENCE
         try:
-            return self.exam.play(random_tape(self.exam.states, (40,) * 5, self.exam.seed))
+            facts = self.exam.play(random_tape(self.exam.states, (2,) * _PATIENCE, self.exam.seed))
         finally:
-            self.probe_values["epsilon"] = usual
+            self.values.episodes = usual
+        return facts[len(facts) * 2 // 3 :]
+
+    def _play_at(self, epsilon: float, lengths: tuple[int, ...] = (40,) * 5) -> list[Fact]:
+        usual, self.values.probes["epsilon"] = self.values.probes["epsilon"], epsilon
+        try:
+            return self.exam.play(random_tape(self.exam.states, lengths, self.exam.seed))
+        finally:
+            self.values.probes["epsilon"] = usual
 
     def _ignores_epsilon(self) -> bool:
         """No statistics are needed: with the same draws, an ε that is in use changes some action."""
         if "epsilon" not in self.passed:
             return False
-        low, high = ([fact.step.action for fact in self._play_at(epsilon)] for epsilon in (0.1, 0.9))
+        low, high = ([fact.step.action for fact in self._play_at(epsilon, (2,) * 300)] for epsilon in (0.1, 0.9))
         return low == high
 
     def _never_explores(self) -> bool:
         """An ε that fades fast still shows in the first steps of many fresh runs."""
         exam = self.exam
-        if all(source.value != self.probe_values["epsilon"] for source in exam.knowledge.known.get("epsilon", ())):
+        if all(source.value != self.values.probes["epsilon"] for source in exam.knowledge.known.get("epsilon", ())):
             return False
         tapes = (replace(random_tape(exam.states, (5,), seed), plants=probes.neat_start(exam)) for seed in range(80))
         group = [decision for tape in tapes for decision in decisions(exam.play(tape))]
@@ -89,7 +116,7 @@ class ConductTests:
     def _is_not_inverted(self, conduct: Conduct) -> bool:
         """If ε really is the greedy probability, raising it all but stops exploration."""
         policy = conduct.policy
-        if not policy or policy.source.value != self.probe_values["epsilon"] or policy.source.locator:
+        if not policy or policy.source.value != self.values.probes["epsilon"] or policy.source.locator:
             return False
         group = decisions(self._play_at(0.9))
         explored = sum(decision.explored for decision in group)

@@ -10,21 +10,20 @@ from tdspec.algorithms import Algorithm
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
 from tdspec.review.judging import readings
 from tdspec.review.judging.identify import Diagnosis, Knowledge, Search
+from tdspec.review.judging.preparation import prepare
 from tdspec.review.judging.readings import Reading
 from tdspec.review.judging.replay import OPERATIONS, Fact, Replay, facts_of
 from tdspec.review.playing.player import Player
 from tdspec.review.playing.recording import Recording
 from tdspec.review.playing.survey import Table
-from tdspec.review.playing.tapes import Step, Tape, random_tape, usual_rewards_tape
+from tdspec.review.playing.tapes import Step, Tape, random_tape
 from tdspec.review.roles import role_of
-from tdspec.review.subjects.values import PROBES
 
 _SHORT = (36, 3, 5, 1, 4, 6, 2, 5, 4, 3, 5)
 _LONG = (36, *(1, 4, 6, 2, 7, 3, 5, 8) * 40)
 _LEAST_STEPS = 40
 _ENOUGH_CHOICES = 700
 _MOST_REPEATS = 16
-_HIGH_EPSILON = 0.9
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Examination:
         self.player, self.algorithms, self.seed, self.check_time = player, algorithms, seed, check_time
         self.states = len(player.habits.states)
         self.moves_two_tables = False  # at every step
-        self._prepare()
+        prepare(player, seed)
         best = self._best_account(know)
         player.tables, self.recordings, self.reading = best.tables, best.recordings, best.reading
         self.runs, self.diagnosis, self.knowledge = best.runs, best.diagnosis, best.knowledge
@@ -80,17 +79,6 @@ class Examination:
 
     def further_long_runs(self) -> list[Fact]:
         return [fact for number in range(4) for fact in self._long_run(_MOST_REPEATS + number)]
-
-    def _prepare(self) -> None:
-        """One short run shows whether rewards change inside a call, and whether ε is too high to test anything."""
-        player = self.player
-        player.looks_inside = True
-        recording = player.play(usual_rewards_tape(self.states, self.seed))
-        player.looks_inside = not set(readings.shaped_rewards(recording)) <= set(player.watched)
-        for locator in player.watched:
-            values = [step.readings[locator] for step in recording.transitions if locator in step.readings]
-            if role_of(locator.last_name) == "epsilon" and values and _HIGH_EPSILON < values[-1] < values[0] <= 1:
-                player.habits.settings[locator] = PROBES["epsilon"]
 
     def _best_account(self, know: Callable[[Recording], Knowledge]) -> _Account:
         accounts: list[_Account] = []
@@ -203,6 +191,8 @@ class Examination:
         # Exploration alone that ignores a mask is a fault. A learner that never looks at one is not.
         if readings.ignores_masks(long, self.player.stage.masked):
             *guessed, plain = (replace(r, adjust=partial(readings.with_legality, legal={})) for r in (*guessed, plain))
+        if self.player.notes.get("takes_costs"):
+            yield replace(plain, initial=-plain.initial).then(readings.with_costs_negated, "minimises-cost")
         yield from guessed
         yield plain
         if len(self.player.tables) == 1 and readings.updates_late(long):

@@ -1,7 +1,7 @@
 """Patterns in a learner's choices other than its rate of exploration: ties, timing, masks and Double Q's coin."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from tdspec.review.judging.decisions import best_actions, legal_at, preferences, unlikely
 from tdspec.review.judging.replay import Fact
@@ -19,20 +19,23 @@ def plain_faults(facts: Sequence[Fact]) -> dict[str, str]:
     repeats = [one.step.action == other.step.action for one, other in pairwise(facts) if not other.step.first]
     if len(repeats) > 200 and all(repeats) and len({fact.step.action for fact in facts}) > 1:
         return {"action-not-advanced": f"All {len(repeats)} later actions were the first of their episode."}
+    openers = accumulate(facts, lambda opener, fact: fact if fact.step.first else opener)
+    for earlier in ([*facts[:1], *facts[:-1]], list(openers)):
+        if evidence := _follows_old_state(facts, earlier):
+            return {"action-from-old-state": evidence}
+    return {}
+
+
+def _follows_old_state(facts: Sequence[Fact], earlier: Sequence[Fact]) -> str | None:
     stale = []
-    for earlier, fact in pairwise(facts):
+    for old_fact, fact in zip(earlier, facts, strict=True):
         step, actions = fact.step, legal_at(fact.step)
-        old, new = (
-            best_actions(preferences(step.before, state), actions) for state in (earlier.step.state, step.state)
-        )
+        old, new = (best_actions(preferences(step.before, s), actions) for s in (old_fact.step.state, step.state))
         if not step.first and len(old) == len(new) == 1 and old != new and step.action in (*old, *new):
             stale.append(step.action in old)
-    if sum(stale) > 0.7 * len(stale) and unlikely(sum(stale), [0.55] * len(stale)):
-        evidence = (
-            f"Where the two states' best actions differed, it took the old one's {sum(stale)} times in {len(stale)}."
-        )
-        return {"action-from-old-state": evidence} if not _takes_worst(facts) else {}
-    return {}
+    if sum(stale) > 0.7 * len(stale) and unlikely(sum(stale), [0.55] * len(stale)) and not _takes_worst(facts):
+        return f"Where the two states' best actions differed, it took the old one's {sum(stale)} times in {len(stale)}."
+    return None
 
 
 def tie_rule(facts: Sequence[Fact]) -> set[str]:

@@ -5,7 +5,9 @@ A learner may cache something that planting does not refresh, so a probe counts 
 
 import math
 from dataclasses import replace
+from itertools import combinations
 
+from tdspec.review.catalogue import FAULTS
 from tdspec.review.errors import Inconclusive
 from tdspec.review.judging import behaviour, habits
 from tdspec.review.judging.decisions import decisions
@@ -13,7 +15,15 @@ from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.patterns import row_faults
 from tdspec.review.judging.replay import Fact, Replay
 from tdspec.review.playing.tapes import TERMINAL, Rows, Step, Tape, random_tape
+from tdspec.review.roles import role_of
 
+_SHORTEST_LIMIT, _LONGEST_LIMIT = 35, 3000  # a shorter one shows on every tape
+_AT_A_LIMIT = (
+    "truncation-as-termination",
+    "truncated-update-skipped",
+    "n-step-tail-dropped-at-truncation",
+    "traces-survive-truncation",
+)
 _ROWS = ((0, 0, 2.5, 0), (1, 4, 4, 2), (2, 6, 1, 3), (5, 1, 2, 3), (1, 2, 0, 7), (3, 3, 1, 2))
 _START = ((1, 4, 2, 3), (7, 1, 5, 9), (-2, -6, -1, -4), (6, 8, 3, 2), (2, 3, 5, 4))
 _OTHER_START = ((3, 1, 5, 2), (4, 8, 6, 2), (-5, -3, -7, -2), (1, 4, 9, 5), (6, 2, 1, 3))
@@ -43,12 +53,16 @@ def probe_rows(exam: Examination) -> behaviour.Conduct:
 
 
 def softmax_overflows(exam: Examination) -> bool:
-    large = _widened([(1e5, 1e5 - 1)] * exam.states, exam)
+    steps = (Step(0, 0.0, 1),) * 30
+    large = _widened([(9e4, 1e5)] * exam.states, exam)
     try:
-        facts = exam.play(Tape((Step(0, 0.0, 1),) * 4, exam.seed, tuple((n, (large, large)) for n in range(4))))
+        facts = exam.play(Tape(steps, exam.seed, tuple((n, (large, large)) for n in range(len(steps)))))
     except Inconclusive as failure:
         return failure.cause == "raised"
-    return any(value != value for fact in facts for value in fact.changed.values())
+    # NaN weights may also pass in silence, as always the first action.
+    return any(value != value for fact in facts for value in fact.changed.values()) or (
+        len(facts) == len(steps) and all(f.step.action == 0 and f.step.before[0][1][1] > 9e4 for f in facts[2:])
+    )
 
 
 def empty_mask_gives_nan(exam: Examination) -> bool:
@@ -75,6 +89,25 @@ def _into_terminal_row(exam: Examination) -> tuple[Tape, list[Fact]] | None:
     tape = Tape(steps, exam.seed, tuple((n, (rows, rows)) for n in range(1, len(steps), 2)))
     facts = exam.play(tape)
     return (tape, facts) if any(any(fact.step.before[0][TERMINAL]) for fact in facts) else None
+
+
+def faults_at_own_step_limit(exam: Examination) -> dict[str, str]:
+    """An episode that outlasts a limit in the learner's own loop, which is a truncation like any other."""
+    numbers = [n for locator, n in exam.player.survey.numbers.items() if role_of(locator.last_name) == "steps"]
+    limits = [int(n) for n in numbers if _SHORTEST_LIMIT < n <= _LONGEST_LIMIT]
+    facts = exam.play(random_tape(exam.states, (min(limits) + 12,), exam.seed + 13)) if limits else []
+    cuts = [fact.step for fact in facts[:-1] if fact.step.last]
+    if not cuts or not exam.refutes(facts):
+        return {}
+    cuts[0].truncated = True
+    model, schedule = exam.diagnosis.model, exam.diagnosis.replay.schedule
+    others = tuple(fault for fault in model.faults if fault.id not in _AT_A_LIMIT)
+    suspects = [FAULTS[name] for name in _AT_A_LIMIT if FAULTS[name].applies(model.algorithm)]
+    for faults in (*combinations(suspects, 1), *combinations(suspects, 2)):
+        if not Replay(replace(model, faults=(*others, *faults)), schedule).mismatch(facts):
+            evidence = f"It does so when its own loop stops an episode, after {cuts[0].number + 1} steps."
+            return {fault.id: evidence for fault in faults if not model.has(fault.id)}
+    return {}
 
 
 def probe_terminal_row(exam: Examination) -> None:

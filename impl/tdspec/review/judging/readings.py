@@ -2,15 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
+from tdspec.review.judging.model import Source
 from tdspec.review.judging.replay import OPERATIONS, Fact, facts_of
-from tdspec.review.playing.recording import Recording, Transition
+from tdspec.review.playing.recording import Recording, Snapshot, Transition
 from tdspec.review.playing.scope import Locator
-from tdspec.review.roles import part_of
+from tdspec.review.roles import role_of
 
 _TIE_TOLERANCE = 0.011
 Legality = dict[int, tuple[bool, ...] | None]
@@ -69,9 +70,9 @@ def ignores_masks(recording: Recording, mentions_masks: bool) -> bool:
 
 
 def shaped_rewards(recording: Recording) -> Iterator[Locator]:
-    """Variables that are named as the reward, but hold neither the tape's nor a running total of it."""
+    """Watched variables that may be the reward, but hold neither the tape's nor a running total of it."""
     for locator in dict.fromkeys(locator for step in recording.transitions for locator in step.later_readings):
-        if part_of(locator.last_name) == "reward" and not locator.route:
+        if not (locator.route or role_of(locator.name)):
             seen = [
                 (step.later_readings[locator], step) for step in recording.transitions if locator in step.later_readings
             ]
@@ -83,6 +84,17 @@ def shaped_rewards(recording: Recording) -> Iterator[Locator]:
 
 def with_rewards(recording: Recording, locator: Locator) -> Recording:
     steps = [replace(step, reward=step.later_readings.get(locator, step.reward)) for step in recording.transitions]
+    return replace(recording, transitions=steps)
+
+
+def with_costs_negated(recording: Recording) -> Recording:
+    def negated(tables: Snapshot) -> Snapshot:
+        return tuple(tuple(tuple(value and -value for value in row) for row in table) for table in tables)
+
+    steps = [
+        replace(s, reward=-s.reward, earned=-s.earned, before=negated(s.before), after=negated(s.after))
+        for s in recording.transitions
+    ]
     return replace(recording, transitions=steps)
 
 
@@ -133,6 +145,19 @@ def misplaced_writes(facts: Sequence[Fact]) -> str | None:
             kinds["other-entries-change"] += 4 * (len(values) == 1 or {state for state, _ in cells} == {step.state})
     fault, count = (kinds.most_common(1) or [("", 0)])[0]
     return fault if count > 0.4 * len(facts) else None
+
+
+def ends_on_a_constant(facts: Sequence[Fact]) -> bool:
+    values = [fact.step.after[0][fact.step.state][fact.step.action] for fact in facts if fact.step.terminated]
+    return len(values) > 20 and len(set(values)) == 1 and any(fact.changed for fact in facts if fact.step.terminated)
+
+
+def step_size_swings(facts: Sequence[Fact], known: Mapping[str, list[Source]]) -> bool:
+    """Whether it rises as well as falls, as one does that belongs to a pair."""
+    pairs = list(pairwise(fact.step for fact in facts))
+    return any(
+        source.at(a) < source.at(b) for source in known.get("alpha", ()) for a, b in pairs if a.number < b.number
+    )
 
 
 def learns_only_at_ends(facts: Sequence[Fact]) -> bool:

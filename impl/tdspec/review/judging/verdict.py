@@ -16,22 +16,18 @@ from tdspec.review.judging.model import Model, Source
 from tdspec.review.judging.witness import Line, witnessed
 from tdspec.review.playing.tapes import usual_rewards_tape
 from tdspec.review.report import Finding, Verdict
+from tdspec.review.subjects.values import Values
 
 
 class Judge:
-    """`passed` holds the roles that went in as arguments, and `probe_values` what the next run will be given."""
+    """`passed` holds the roles that went in as arguments, and `values` what the next run will be given."""
 
     def __init__(
-        self, exam: Examination, claimed: Algorithm | None, passed: dict[str, float],
-        locate: Callable[[Finding, Line | None], Finding], probe_values: dict[str, float],
+        self, exam: Examination, claimed: Algorithm | None,
+        locate: Callable[[Finding, Line | None], Finding], values: Values,
     ) -> None:  # fmt: skip
-        self.exam, self.claimed, self.passed, self.locate, self.probe_values = (
-            exam,
-            claimed,
-            dict(passed),
-            locate,
-            probe_values,
-        )
+        self.exam, self.claimed, self.locate, self.values = exam, claimed, locate, values
+        self.passed = dict(values.passed)
         self.conventions: set[str] = set()
         self.conduct = behaviour.Conduct()
 
@@ -52,7 +48,7 @@ class Judge:
         if exam.moves_two_tables and len(exam.player.tables) == 1 and exam.algorithms[0].tables == 2:
             finding = fault_finding(exam.algorithms[0], FAULTS["double-updates-both"])
             return [self.locate(replace(finding, observed_text="Two tables change at every step."), None)]
-        self.conduct = ConductTests(exam, self.passed, self.probe_values).run()
+        self.conduct = ConductTests(exam, self.passed, self.values).run()
         updates = list(self._unexplained() if exam.diagnosis.mismatch else self._named())
         conduct = [
             replace(fault_finding(self.model.algorithm, FAULTS[fault]), observed_text=evidence)
@@ -71,10 +67,18 @@ class Judge:
         if fault := readings.misplaced_writes(exam.long_run):
             yield self._witnessed(model, None, FAULTS[fault])
             return
+        if readings.ends_on_a_constant(exam.long_run):
+            yield self._witnessed(model, None, FAULTS["terminal-value-constant"])
+            return
         finding = self._witnessed(model, None)
         known = exam.knowledge.known
         unknown = [role for role in ("alpha", "gamma") if not known.get(role)]
         replays = any(len(fact.changed) > 1 for fact in exam.long_run if fact.step.first) and not known.get("lam")
+        # With traces, each pair may have a step size of its own, which the replay does not follow.
+        unknown += ["alpha"] * (kinds.traced(model.algorithm) and readings.step_size_swings(exam.long_run, known))
+        # Several entries change, yet nothing suggests traces or n steps: the likelier error is in how it was read.
+        expected = known.get("lam") or known.get("n") or not kinds.one_step(exam.algorithms[0])
+        replays |= not (kinds.one_step(model.algorithm) or expected)
         if unknown or replays or exam.player.notes.get("out_of_scope") or not exam.player.tables[0].follows_reward:
             advice = " ".join(f"Pass --set {role}=VALUE if it has a constant {role}." for role in unknown)
             message = "Its updates match no specified algorithm, but too little is known of it to call that a fault"

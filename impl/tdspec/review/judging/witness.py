@@ -65,7 +65,7 @@ def _writing_line(exam: Examination, tape: Tape, step_number: int) -> Line | Non
                 state["line"] = frame.f_code.co_filename, frame.f_lineno
         return trace
 
-    # Python has room for one tracer, and the rewards are not needed here.
+    # Python has room for one tracer, and those numbers are not needed here.
     looks_inside, player.looks_inside = player.looks_inside, False
     with tracing(trace), suppress(Inconclusive):
         player.play(replace(tape, steps=tape.steps[: step_number + 1]))

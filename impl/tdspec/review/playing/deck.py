@@ -23,6 +23,7 @@ class Habits:
 
     states: Sequence[int] = range(6)  # which of the world's samples the tape's states stand for
     idle_sites: set[Site] = field(default_factory=set)  # places that step without learning, such as evaluation
+    discarding_site: Site | None = None  # one of those, after which training went on as if nothing had moved
     ends_by_state: bool = False  # episodes must end on the world's terminal state
     ends_by_reward: bool = False  # and with the reward that goes with it
     hears_truncation: bool = True
@@ -74,6 +75,7 @@ class Deck:
         self.ended_fresh = False  # it had reset when the tape ran out
         self.idle_steps = 0
         self._places: dict[int, tuple[int, bool]] = {}
+        self._moved_idly: dict[int, Site] = {}
         self._finished = False
 
     @property
@@ -92,22 +94,26 @@ class Deck:
         if self._finished:
             raise Stop
         self._places[id(env)] = self._next_start(), True
+        self._moved_idly.pop(id(env), None)
         self.scope.enter(sys._getframe(1))
         self.observer.on_reset(self)
         return self.sample(world, self._next_start())
 
-    def move_to(self, world: World, observation: Any) -> Sample | None:
+    def move_to(self, env: Any, world: World, observation: Any) -> Sample | None:
         """Follow a learner that says where it is. Returns the episode's start if the tape has no such state."""
         keys = [key_of(self.sample(world, state).observation) for state in (*range(len(self.habits.states)), TERMINAL)]
-        key, (place, _) = key_of(observation), self._places.get(id(world), (None, True))
-        ended = bool(self.moves) and self.moves[-1].step.terminated and not self._places[id(world)][1]
+        key, (place, fresh) = key_of(observation), self._places.get(id(env), (None, True))
+        ended = not fresh and self.moves[-1].step.terminated
         if place is not None and keys[place] == key and (not ended or place == TERMINAL):
             return None
-        start = self.reset(world, world)
+        start = self.reset(env, world)
         if key not in keys[:-1]:
             return start
-        self._places[id(world)] = keys.index(key), True
+        self._places[id(env)] = keys.index(key), True
         return None
+
+    def is_in_mid_episode(self, env: Any) -> bool:
+        return not self._places.get(id(env), (None, True))[1] and not self.moves[-1].step.terminated
 
     def _audible(self, step: Step, world: World) -> Step:
         """The step, with its ending put in a form that this learner can be told about."""
@@ -128,6 +134,7 @@ class Deck:
         site = self.scope.enter(sys._getframe(1))
         if site in self.habits.idle_sites and self.idle_steps < _MOST_IDLE_STEPS and not self.exhausted:
             self.idle_steps += 1
+            self._moved_idly[id(env)] = site
             return self.sample(world, TERMINAL), Step(0, 0.0, TERMINAL, terminated=True)
         state, fresh = self._places.get(id(env), (0, True))
         self.overran |= not fresh and site not in self.habits.idle_sites and self.moves[-1].step.terminated
@@ -135,6 +142,7 @@ class Deck:
             self.finish(fresh or site in self.habits.idle_sites, plain_action(action))
             raise Stop
         self.world, self.parts = world, parts
+        self.habits.discarding_site = self._moved_idly.pop(id(env), self.habits.discarding_site)
         self.habits.ends_by_state |= world.ends_by_state
         for locator, value in () if self.moves else self.habits.settings.items():
             self.scope.assign(locator, value)

@@ -4,6 +4,7 @@ import copy
 import functools
 import inspect
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,10 +12,10 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
-import numpy as np
 
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
-from tdspec.review.playing.walking import actions_of, walked_world
+from tdspec.review.playing.spaces import GRID_SIDE, Count, Listing, Numbered, invented_space
+from tdspec.review.playing.walking import listed_actions, walked_world
 from tdspec.review.playing.worlds import Sample, World
 from tdspec.review.roles import part_of, role_of
 
@@ -22,16 +23,8 @@ if TYPE_CHECKING:
     from tdspec.review.playing.stage import Stage
 
 STEP_NAMES = ("step", "take_action", "make_step", "move", "do_action", "perform_action", "execute_action", "take_step")
-INVENTED_STATES = 16
+_SIDES = "(?:n|num|grid)?_?(?:width|height|rows?|cols?|columns)"
 _DECORATIVE = ("render", "seed", "show", "display", "print", "destroy", "monitor")
-
-
-def _space_of(observation: Any) -> gymnasium.Space[Any]:
-    if isinstance(observation, tuple):
-        space = gymnasium.spaces.Box(0, 3, (len(observation),), np.int64)
-        space.n = INVENTED_STATES  # type: ignore[attr-defined]
-        return space
-    return gymnasium.spaces.Discrete(INVENTED_STATES)
 
 
 class TapeEnv(gymnasium.Env[Any, Any]):
@@ -40,8 +33,10 @@ class TapeEnv(gymnasium.Env[Any, Any]):
     def __init__(self, stage: "Stage", world: World, real: Any = None) -> None:
         self._stage, self._world, self._real = stage, world, real
         self._sample = world.samples[0]
-        self.action_space = gymnasium.spaces.Discrete(len(world.actions), seed=stage.seed + 2)
-        self.observation_space = real.observation_space if real else _space_of(self._sample.observation)
+        self.action_space = Numbered(len(world.actions), stage.seed + 2)
+        self.observation_space = (
+            real.observation_space if real else invented_space(self._sample.observation, stage.seed)
+        )
         self.spec = real.spec if real else SimpleNamespace(id="Tape-v0", max_episode_steps=1000, reward_threshold=None)  # type: ignore[assignment]
 
     def reset(self, *arguments: Any, **keywords: Any) -> Any:
@@ -84,14 +79,15 @@ class TapeEnv(gymnasium.Env[Any, Any]):
             return 1000
         if self._real and hasattr(self._real.unwrapped, name):
             return getattr(self._real.unwrapped, name)
-        states, actions = getattr(self.observation_space, "n", 0), len(self._world.actions)
-        known = {"state-count": int(states), "action-count": actions}
-        if name == "actions" or role_of(name) == "states":
-            return list(range(actions if name == "actions" else states))
         if "action" in name and part_of(name) == "mask" and "mask" not in name:
-            return self._legal_actions
-        if (role := role_of(name.removeprefix("get_"))) in known:
-            return (lambda: known[role]) if name.startswith("get_") else known[role]
+            return Listing(self._legal_actions(), self._legal_actions)
+        states, actions = getattr(self.observation_space, "n", 0), len(self._world.actions)
+        known = {"state-count": Count(states), "action-count": Count(actions)}
+        known |= {"states": Listing(range(states)), "actions": Listing(range(actions))}  # type: ignore[dict-item]
+        if (role := role_of(name.removeprefix("get"))) in known:
+            return known[role]
+        if re.fullmatch(_SIDES, name):
+            return Count(GRID_SIDE)
         raise AttributeError(f"the review's environment has no attribute {name!r}")
 
 
@@ -109,18 +105,18 @@ def step_method(kind: type) -> str | None:
     return None
 
 
-def own_world(
+def walk_own(
     stage: "Stage", name: str, env: Any, module: Any, step: Callable[[Any, Any], Any], reset: Callable[[], Any]
 ) -> World:
     owners = [owner for owner in (env, module) if owner is not None]
     walk = functools.partial(walked_world, name, env, step, reset, hinted=stage.hinted_parts, owners=owners)
-    labels = actions_of(*owners) or list(range(4))
+    listings = list(listed_actions(*owners))[:4] or [list(range(4))]
     try:
-        # What it lists may be the moves that its numbered actions stand for.
-        with suppress(Exception):
-            if len((world := walk(labels)).samples) > 1:
-                return world
-        return walk(list(range(len(labels))))
+        for labels in () if stage.numbers_actions else listings:
+            with suppress(Exception):
+                if len((world := walk(labels)).samples) > 1:
+                    return world
+        return walk(list(range(len(listings[0]))))
     except (Inconclusive, MemoryError):
         raise
     except Exception as error:
@@ -141,7 +137,7 @@ def taped_methods(stage: "Stage", kind: type, step_name: str) -> dict[str, Calla
         def step(state: Any, action: Any) -> Any:
             return real_step(env, *{None: (action,), 0: (state, action)}.get(state_place, (action, state)))
 
-        return own_world(stage, kind.__name__, env, sys.modules.get(kind.__module__), step, lambda: real_reset(env))
+        return walk_own(stage, kind.__name__, env, sys.modules.get(kind.__module__), step, lambda: real_reset(env))
 
     def show(env: Any, world: World, sample: Sample) -> None:
         """Put the environment in that state, for learners that read its fields."""
@@ -155,7 +151,7 @@ def taped_methods(stage: "Stage", kind: type, step_name: str) -> dict[str, Calla
         caller = sys._getframe(1)
         if stage.walking or (caller.f_code.co_name == "__init__" and caller.f_locals.get("self") is env):
             return real_reset(env, *arguments, **keywords)
-        world = stage.world(type(env).__qualname__, lambda: walk(env))
+        world = stage.own_world(type(env).__qualname__, lambda: walk(env))
         sample, answer = stage.reset(env, world)
         with stage.walk():
             silent = real_reset(env, *arguments, **keywords) is None
@@ -166,9 +162,16 @@ def taped_methods(stage: "Stage", kind: type, step_name: str) -> dict[str, Calla
     def step(env: Any, *arguments: Any, **keywords: Any) -> Any:
         if stage.walking:
             return real_step(env, *arguments, **keywords)
-        world = stage.world(type(env).__qualname__, lambda: walk(env))
-        sample, answer = stage.step(env, world, [*arguments, *keywords.values()][state_place == 0])
+        world = stage.own_world(type(env).__qualname__, lambda: walk(env))
+        given = [*arguments, *keywords.values()]
+        action = given[state_place == 0]
+        # A caller that passes the state may start an episode wherever it likes.
+        if state_place in range(len(given)) and not stage.require_deck().is_in_mid_episode(env):
+            sample, answer = stage.step_from(env, world, given[state_place or 0], action)
+        else:
+            sample, answer = stage.step(env, world, action)
         show(env, world, sample)
         return answer
 
-    return {"reset": reset, step_name: step}
+    drawing = {"render": lambda *arguments, **keywords: ""} if hasattr(kind, "render") else {}
+    return {"reset": reset, step_name: step, **drawing}

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from tdspec.review.errors import ADAPTER_ADVICE, FATAL_CAUSES, Inconclusive, Stop
 from tdspec.review.playing.columns import columns_in_use
 from tdspec.review.playing.deck import Deck, Habits, Observer
+from tdspec.review.playing.inside import looking_inside
 from tdspec.review.playing.recording import Recorder, Recording
-from tdspec.review.playing.rewards import noting_rewards
 from tdspec.review.playing.scope import Locator
 from tdspec.review.playing.stage import Stage
 from tdspec.review.playing.survey import Survey, Table
@@ -18,7 +18,7 @@ from tdspec.review.playing.tapes import Tape, calibration_tape
 from tdspec.review.playing.worlds import STATES, World
 
 _STAY = 9
-_MOST_LONG_TRIALS = 16
+_MOST_EFFORT = 3_000  # steps surveyed in finding out how to drive it
 _MOST_STATES = 4
 _MOST_TABLES = 5
 
@@ -36,12 +36,13 @@ class Player:
     notes: dict[str, Any]  # what the code that calls the learner found out about it
     table_names: Sequence[str] = ()
     habits: Habits = field(default_factory=Habits)
-    looks_inside: bool = False  # for rewards that are changed within a call; it is slow
+    looks_inside: bool = False  # for numbers that live only within a call; it is slow
     world: World = field(init=False)
     watched: list[Locator] = field(init=False)
     candidates: list[Table] = field(init=False)
     tables: list[Table] = field(init=False)
     furthest: int = 0  # the most steps that a run has taken
+    _effort: int = 0
 
     def _play(self, tape: Tape, observer: Observer) -> Deck:
         deck = self.deck = self.stage.waiting = Deck(tape, self.habits, observer, sys._getframe())
@@ -51,13 +52,14 @@ class Player:
             pass
         finally:
             self.furthest = max(self.furthest, len(deck.moves))
+            self._effort += len(deck.moves) + deck.idle_steps // 20
             self.stage.deck = self.stage.waiting = self.stage.dialect = None
         deck.finish()
         return deck
 
     def play(self, tape: Tape, tables: Sequence[Table] | None = None) -> Recording:
         recorder = self.recorder = Recorder(tables or self.tables, self.habits.states, self.world, self.watched)
-        with noting_rewards(recorder.inner_rewards) if self.looks_inside else nullcontext():
+        with looking_inside(recorder.inner_readings) if self.looks_inside else nullcontext():
             deck = self._play(tape, recorder)
         return recorder.recording(deck)
 
@@ -86,7 +88,7 @@ class Player:
                     raise
                 failures.append((self.furthest, failure))
                 self.stage.choices.outcome = failure.message
-                if sum(furthest > _STAY for furthest, _ in failures) == _MOST_LONG_TRIALS:
+                if self._effort > _MOST_EFFORT:
                     break
         self.furthest, latest = max(failures, key=lambda failure: failure[0])
         raise latest
@@ -116,6 +118,7 @@ class Player:
             learning = {site for table in tables for site in table.sites}
             # With no table in sight, the site that used up the tape is the one to suspect.
             idle = {move.site for move in (deck.moves if tables else deck.moves[-1:])} - learning
+            idle = set() if "sees_ends" in self.notes else idle  # the reviewer's own loop always trains
             self.habits.idle_sites |= idle
             if deck.overran and not idle:
                 message = "It carries on stepping after an episode has terminated."
@@ -123,6 +126,8 @@ class Player:
             if not tables:
                 advice = f"Name the table with --table NAME. {ADAPTER_ADVICE}"
                 failure = Inconclusive("no-table", "No table of action values was seen to change.", advice)
+                if not idle:
+                    break
             elif not idle and not self._adopt_actions(world, tables[0], deck):
                 return self._settle(survey, tables, world)
         raise failure

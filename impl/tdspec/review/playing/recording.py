@@ -67,7 +67,7 @@ class Recorder:
     world: World
     watched: Sequence[Locator]
     frames: list[tuple[Snapshot, Snapshot, Readings]] = field(default_factory=list)
-    inner_rewards: Readings = field(default_factory=dict)  # since the last step
+    inner_readings: Readings = field(default_factory=dict)  # since the last step
 
     def __post_init__(self) -> None:
         self.paths = [[self._row_paths(table, state) for state in (*self.states, TERMINAL)] for table in self.tables]
@@ -117,8 +117,8 @@ class Recorder:
         readings = {
             locator: float(value) for locator, value in values.items() if isinstance(value, float | int | np.number)
         }
-        self.frames.append((found, planted, self.inner_rewards | readings))
-        self.inner_rewards.clear()
+        self.frames.append((found, planted, self.inner_readings | readings))
+        self.inner_readings.clear()
 
     def _note_site(self, deck: Deck, site: Site, learned: bool) -> None:
         if learned:

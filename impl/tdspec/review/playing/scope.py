@@ -1,9 +1,11 @@
 """Looking at a learner's variables from inside its call to the environment."""
 
 import sys
+from array import array
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -50,10 +52,14 @@ def _follow(value: Any, kind: str, key: Any) -> Any:
     if kind == "slice":
         return np.moveaxis(np.asarray(value), key[0], 0)[key[1]]
     if kind == "rows":
-        return value.reshape(-1, key)
+        return np.asarray(value).reshape(-1, key)
     if kind == "item":
         return value.get(key) if isinstance(value, Mapping) else value[key]
     return getattr(value, key)
+
+
+def _is_flat_table(value: Any, actions: int) -> bool:
+    return len(value) % actions == 0 and len(value) >= 4 * actions and (is_array(value) or isinstance(value[0], Real))
 
 
 def _parts(value: Any, actions: int) -> Iterator[tuple[str, Any]]:
@@ -67,13 +73,15 @@ def _parts(value: Any, actions: int) -> Iterator[tuple[str, Any]]:
             yield from (("attribute", name) for name in vars(value) if not name.startswith("__"))
     elif isinstance(value, tuple) and hasattr(kind, "_fields"):
         yield from (("attribute", name) for name in kind._fields)
+    elif isinstance(value, list | array) and _is_flat_table(value, actions):
+        yield "rows", actions
     elif isinstance(value, list | tuple):
         yield from (("item", place) for place in range(2) if len(value) == 2)
     elif isinstance(value, dict):
         if len(value) == 2 or (len(value) < 40 and all(isinstance(key, str) for key in value)):
             yield from (("item", key) for key in value)
     elif is_array(value):
-        if len(value.shape) == 1 and value.shape[0] % actions == 0 and value.shape[0] >= 4 * actions:
+        if len(value.shape) == 1 and _is_flat_table(value, actions):
             yield "rows", actions
         if len(value.shape) > 2:
             yield from (("slice", (axis, half)) for axis in (0, 1, -1) if value.shape[axis] == 2 for half in (0, 1))

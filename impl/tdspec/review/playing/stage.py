@@ -1,6 +1,7 @@
 """The meeting point of every environment in a review: each reset and step comes here, and goes on to the deck."""
 
 import copy
+import inspect
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ import gymnasium
 import numpy as np
 
 from tdspec.review.errors import Stop
+from tdspec.review.origin import is_local
 from tdspec.review.playing.choices import Choices
 from tdspec.review.playing.deck import Deck
 from tdspec.review.playing.envs import TapeEnv
@@ -42,11 +44,13 @@ class Stage:
         self.waiting: Deck | None = None
         self.choices = Choices()
         self.seed = 0
-        self.walking = False
+        self.walking = self.numbers_actions = False
         self.masked = False
         self.hinted_parts: list[tuple[str, ...]] = []
         self.invented_actions: list[Any] = list(range(4))
         self.dialect: tuple[str, ...] | None = None  # fixed while the reviewer supplies the loop
+        self.tape_class: Callable[[type], None] = lambda kind: None  # makes an environment class play tapes
+        self.latest_world: World | None = None
         self._worlds: dict[str, World] = {}
         self._real_envs: dict[str, Any] = {}
 
@@ -62,11 +66,17 @@ class Stage:
         finally:
             self.walking = outer
 
+    def own_world(self, name: str, build: Callable[[], World]) -> World:
+        """What it lists may be its actions, or the moves that its numbered actions stand for."""
+        self.numbers_actions = self.choices.pick("numbered actions", (False, True))
+        return self.world(f"{name} {self.numbers_actions}", build)
+
     def world(self, name: str, build: Callable[[], World]) -> World:
         if name not in self._worlds:
             with self.walk():
                 self._worlds[name] = build()
-        return self._worlds[name]
+        self.latest_world = self._worlds[name]
+        return self.latest_world
 
     def plain_env(self, state_size: int = 0) -> TapeEnv:
         """States are numbers, or tuples of `state_size` numbers."""
@@ -92,6 +102,9 @@ class Stage:
             with self.walk():
                 self._real_envs[name] = _real_env(id, keywords)
         real = self._real_envs[name]
+        if real is not None and is_local(inspect.unwrap(type(real.unwrapped).step).__code__.co_filename):
+            self.tape_class(type(real.unwrapped))
+            return copy.deepcopy(real.unwrapped)
         return (
             self.stand_in_for(real, name) if real is not None else self.plain_env(self.choices.pick("states", (0, 2)))
         )
@@ -121,6 +134,8 @@ class Stage:
     def reset(self, env: Any, world: World) -> tuple[Sample, Any]:
         sample = self.deck.reset(env, world) if self.deck else world.samples[0]
         observation = _fresh(sample.observation)
+        if world.reset_extras and not self.dialect:
+            return sample, (observation, *world.reset_extras)
         return sample, (observation, self._info(sample)) if self._dialect(world)[0] else observation
 
     def require_deck(self) -> Deck:
@@ -133,11 +148,11 @@ class Stage:
         sample, step = deck.step(env, world, action, parts)
         return sample, self._answer(world, sample, step)
 
-    def step_from(self, world: World, state: Any, action: Any) -> Any:
+    def step_from(self, env: Any, world: World, state: Any, action: Any) -> tuple[Sample, Any]:
         """For a caller that keeps the state itself. From one that is not on the tape, the step leads onto it."""
-        if onto := self.require_deck().move_to(world, state):
-            return self._answer(world, onto, Step(0, 0.0, 0))
-        return self.step(world, world, action)[1]
+        if onto := self.require_deck().move_to(env, world, state):
+            return onto, self._answer(world, onto, Step(0, 0.0, 0))
+        return self.step(env, world, action)
 
     def _answer(self, world: World, sample: Sample, step: Step) -> Any:
         parts = self._dialect(world)[1]
@@ -146,6 +161,8 @@ class Stage:
             info["TimeLimit.truncated"] = not step.terminated
         answers = {"state": _fresh(sample.observation), "info": info, "done": step.terminated or step.truncated}
         answer = tuple(answers[part] if part in answers else getattr(step, part) for part in parts)
+        if world.gives_only_reward and not self.dialect:
+            return step.reward
         return world.record.packed(answer) if world.record and not self.dialect else answer
 
 

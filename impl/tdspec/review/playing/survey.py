@@ -124,8 +124,9 @@ class Survey:
         else:
             columns = columns_of(layout, list(final))
             start = self.pictures[0].get(locator, {})
-            untouched = [*start.values(), *_untouched(visits, layout, world)]  # type: ignore[union-attr]
-            has_zero_row = untouched.count(0) >= len(columns)
+            given, made = list(start.values()), _untouched(visits, layout, world)  # type: ignore[union-attr]
+            # The rows that are there from the start may be only the terminal ones.
+            untouched, has_zero_row = made or given, [*given, *made].count(0) >= len(columns)
         return Table(locator, layout, follows_reward, sites, columns, _common(untouched), has_zero_row)
 
 
@@ -145,7 +146,8 @@ def _common(values: list[float]) -> float | None:
     if not counts:
         return None
     value, count = counts.most_common(1)[0]
-    return value if count > counts.total() / 2 else float("nan")
+    # One value alone is taken for a constant only if somebody could have typed it.
+    return value if count > counts.total() / 2 and (count > 1 or value == round(value, 3)) else float("nan")
 
 
 def _pull(visit: Visit, layout: Layout) -> int:

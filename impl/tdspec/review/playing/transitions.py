@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from tdspec.review.playing.envs import own_world
+from tdspec.review.playing.envs import walk_own
 from tdspec.review.playing.stage import Stage
 from tdspec.review.roles import part_of
 
@@ -42,7 +42,9 @@ def taped_function(stage: Stage, real: Callable[..., Any]) -> Callable[..., Any]
 
         name, module = real.__qualname__, sys.modules.get(real.__module__)
         stage.require_deck()
-        world = stage.world(name, lambda: own_world(stage, name, given.get("self"), module, real_step, lambda: state))
-        return stage.step_from(world, state, given[names["action"]])
+        world = stage.own_world(
+            name, lambda: walk_own(stage, name, given.get("self"), module, real_step, lambda: state)
+        )
+        return stage.step_from(world, world, state, given[names["action"]])[1]
 
     return step

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from enum import EnumType
@@ -23,22 +24,24 @@ _LISTINGS = ("act", "action", "move", "moves", "dir", "direction", "directions")
 
 
 def _is_listing(value: Any) -> bool:
-    return isinstance(value, EnumType | dict)
+    return isinstance(value, EnumType | dict | list | tuple)
 
 
-def actions_of(*owners: Any) -> list[Any]:
-    """The action labels that an environment, an agent or a module declares."""
+def listed_actions(*owners: Any) -> Iterator[list[Any]]:
+    """Each list of action labels that an environment, an agent or a module declares."""
     for owner in owners:
         for name in dir(owner):
-            if role_of(name) in ("actions", "action-count") or (
-                name.lower() in _LISTINGS and _is_listing(getattr(owner, name, None))
-            ):
+            is_listing = name.lower() in _LISTINGS and _is_listing(getattr(owner, name, None))
+            if is_listing or role_of(name) in ("actions", "action-count"):
                 with suppress(Exception):
                     value = getattr(owner, name)
                     value = value() if callable(value) and not isinstance(value, type) else value
                     value = getattr(value, "n", value)
-                    return list(range(value) if isinstance(value, Integral) else value)
-    return []
+                    yield list(range(value) if isinstance(value, Integral) else value)
+
+
+def actions_of(*owners: Any) -> list[Any]:
+    return next(listed_actions(*owners), [])
 
 
 def _legal(env: Any, observation: Any, info: dict[str, Any], actions: list[Any]) -> tuple[bool, ...] | None:
@@ -50,6 +53,16 @@ def _legal(env: Any, observation: Any, info: dict[str, Any], actions: list[Any])
                 with suppress(Exception):
                     answer = list(getattr(env, name)(*arguments))
                     return tuple(map(bool, answer)) if "mask" in name else tuple(a in answer for a in actions)
+    return None
+
+
+def _current_state(env: Any) -> Any:
+    """From an environment that has to be asked."""
+    for name in dir(env):
+        if re.fullmatch("(?i)(?:get|current|get_?current)?_?(?:state|observation)|observe", name):
+            value = getattr(env, name)
+            with suppress(TypeError):
+                return value() if callable(value) else value
     return None
 
 
@@ -110,7 +123,7 @@ def walked_world(
             "environment-unknown", f"{name} has no finite set of actions that could be found.", ADAPTER_ADVICE
         )
     world, draw, own = World(name, [], actions), random.Random(0), bool(owners)
-    world.has_time_limit = not own or isinstance(env, gymnasium.Wrapper)
+    world.has_time_limit = not own or isinstance(env, gymnasium.Wrapper) or bool(getattr(env, "spec", None))
     seen: dict[str, Sample] = {}
     opening_info: dict[str, Any] = {}
 
@@ -124,7 +137,8 @@ def walked_world(
             _fields(env) if own and env is not None else {},
         )
 
-    over, parts = True, None
+    over = True
+    parts: tuple[str, ...] | None = None
     for turn in range(_WALK * 8):
         if turn > _WALK and (world.terminal or not own or len(seen) > _WALK / 2):
             break
@@ -132,11 +146,16 @@ def walked_world(
             first = reset()
             world.reset_has_info = isinstance(first, tuple) and len(first) == 2 and isinstance(first[1], dict)
             state, info = first if world.reset_has_info else (first, {})
+            if isinstance(first, tuple) and isinstance(first[-1], bool) and isinstance(first[0], tuple | list):
+                state, world.reset_extras = first[0], first[1:]
+            state = _current_state(env) if state is None else state
             opening_info, start = info, state
         if (key := key_of(state)) not in seen:
             seen[key] = sample(state, info)
         legal = seen[key].legal or [True] * len(actions)
         result = step(state, draw.choice([action for action, allowed in zip(actions, legal, strict=True) if allowed]))
+        if isinstance(result, Real):
+            world.gives_only_reward, parts, result = True, BARE[:2], (_current_state(env), result)
         if parts is None:
             world.record = record_of(result)
             parts = tuple(world.record.fields) if world.record else _parts(result, state, hinted)

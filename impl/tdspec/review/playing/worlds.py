@@ -36,7 +36,9 @@ class World:
     terminal: Sample | None = None
     parts: tuple[str, ...] | None = None
     reset_has_info: bool = False
+    reset_extras: tuple[Any, ...] = ()  # what follows the state, such as a reward of 0 and a flag
     record: Record | None = None
+    gives_only_reward: bool = False  # and is asked for its state
     terminal_reward: float | None = None
     has_time_limit: bool = True  # as any that is, or wraps, one of Gym's may have
     invented: bool = False

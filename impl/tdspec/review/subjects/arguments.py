@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,14 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from tdspec.review.playing.envs import INVENTED_STATES, TapeEnv, step_method
+from tdspec.review.errors import Inconclusive
+from tdspec.review.playing.envs import TapeEnv, step_method
+from tdspec.review.playing.spaces import INVENTED_STATES
 from tdspec.review.playing.walking import actions_of
 from tdspec.review.roles import part_of, role_of
 from tdspec.review.subjects.guesses import guesses, is_called
+from tdspec.review.subjects.policy import supplied_policies
 from tdspec.review.subjects.program import Program
 from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects.values import USUAL_ENV, is_number
 
+DEAD_END = "terminal"  # the state with no legal action, for an agent that is given a function to list them
 _STEP_BUDGET = 5000
 _USUAL_TASKS = ("MountainCar-v0", "CartPole-v1", "Blackjack-v1", USUAL_ENV)
 _TABLE_FORMS: tuple[Callable[[int, list[Any]], Any], ...] = (
@@ -61,7 +64,7 @@ class Binder:
     def __init__(self, program: Program, namespace: dict[str, Any], agent: Any = None, stepwise: bool = False) -> None:
         self.program, self.namespace, self.stage = program, namespace, program.guard.stage
         self.values, self.agent, self.stepwise = program.values, agent, stepwise
-        self.supplied_policy = False
+        self.supplied_policy = self.was_asked_for_actions = False
 
     def _plays(self, kind: type) -> bool:
         return bool(step_method(kind)) or any(hasattr(kind, name) for name in self.program.transitions)
@@ -71,16 +74,19 @@ class Binder:
 
     def _envs(self) -> Iterator[Callable[[], Any]]:
         """The subject's own environments come first, since it may rely on their particulars."""
-        values = [] if self.stepwise else list(self.namespace.values())
+        values = list(self.namespace.values())
         used = [value for _, variables in self.program.calls for value in variables.values()]
-        found = {id(v): v for v in (self.namespace.get("env"), *values, *used) if not self.stepwise and self._is_env(v)}
-        own = [lambda v=v: self.program.taped(copy.deepcopy(v)) for v in list(found.values())[:1]]
+        found = [value for value in (self.namespace.get("env"), *values, *used) if self._is_env(value)]
+        # An agent with no loop only asks it for sizes, so there anything called env will do.
+        found += [self.namespace["env"]] if self.stepwise and "env" in self.namespace else []
+        own = [lambda v=v: self.program.taped(copy.deepcopy(v)) for v in found[:1]]
         own += [lambda v=v: self.build(v) for v in values if inspect.isclass(v) and self._plays(v) and not found][:2]
-        yield from own if self.program.source else ()
+        comes_first = self.program.source and not self.stepwise
+        yield from own if comes_first else ()
         yield self.stage.plain_env
         yield lambda: self.stage.plain_env(state_size=2)
+        yield from () if comes_first else own
         yield from (partial(self.stage.make, name) for name in _USUAL_TASKS)
-        yield from () if self.program.source else own
 
     @cached_property
     def env(self) -> Any:
@@ -99,6 +105,19 @@ class Binder:
         sizes.append(getattr(getattr(self.env, "observation_space", None), "n", INVENTED_STATES))
         return next(int(size) for size in sizes if isinstance(size, int | np.integer))
 
+    def tape_env(self, state_size: int) -> TapeEnv:
+        """For the reviewer's own loop: the states of the environment that the agent was built for, where known."""
+        env = self.env
+        if isinstance(env, TapeEnv):
+            is_pair = isinstance(env.reset()[0], tuple)
+            return env if env.is_real else self.stage.plain_env(state_size or 2 * is_pair)
+        with suppress(Inconclusive):
+            if step_method(type(env)):
+                env.reset()
+                self.env = TapeEnv(self.stage, self.stage.latest_world)  # type: ignore[arg-type]
+                return self.env
+        return self.stage.plain_env(state_size or self.stage.choices.pick("states", (0, 2)))
+
     def new_table(self) -> Any:
         return self.stage.choices.pick("table", _TABLE_FORMS)(self.state_count, self.actions)
 
@@ -106,6 +125,11 @@ class Binder:
         """The value that the file's own code gives to this name."""
         calls = [call for call in self.program.calls if name in call[1]]
         own = [variables for function, variables in calls if function == owner]
+        held = [
+            *self.namespace.values(),
+            *(value for _, variables in self.program.calls for value in variables.values()),
+        ]
+        own += [vars(v) for v in held if type(v).__qualname__ == owner and name in getattr(v, "__dict__", ())]
         if not own and self.program.source and (known := {name, name.upper()} & self.namespace.keys()):
             return self.namespace[max(known)]
         for variables in own or [variables for function, variables in calls if function != "<module>"]:
@@ -122,21 +146,18 @@ class Binder:
             ways.insert(0, lambda: seen)
         return self.stage.choices.pick("settings", ways)()
 
-    def _space(self, name: str, role: str, default: Any) -> Any:
+    def _legal(self, items: list[Any], state: Any = None) -> list[Any]:
+        self.was_asked_for_actions = True
+        return [] if state is DEAD_END else items
+
+    def _space(self, role: str, default: Any, seen: Any) -> Any:
         """A list, a Gymnasium space, a count or a function: the name alone does not say which."""
         items = self.actions if role == "actions" else list(range(self.state_count))
         space = getattr(self.env, "action_space" if role == "actions" else "observation_space", items)
         if isinstance(default, list | tuple):
             return EMPTY
-        return self.stage.choices.pick("spaces", (items, space, len(items), lambda *state: items))
-
-    def _random_policy(self) -> Callable[..., Any]:
-        """For a loop that leaves the choice of action to its caller, as an action or as probabilities."""
-        self.supplied_policy, actions = True, self.actions
-        chances = np.full(len(actions), 1 / len(actions))
-        return self.stage.choices.pick(
-            "policy form", (lambda *_, **__: random.choice(actions), lambda *_, **__: chances)
-        )
+        own = [seen] if isinstance(seen, list | tuple) and not self.stepwise else []
+        return self.stage.choices.pick("spaces", [*own, items, space, len(items), partial(self._legal, items)])
 
     def value(self, name: str, default: Any = EMPTY, owner: str = "", annotation: Any = EMPTY) -> Any:
         """EMPTY where the default should stand, or nothing is known."""
@@ -148,6 +169,9 @@ class Binder:
         seen = self._seen(name, owner) if default is EMPTY else default
         if role in self.values.probes and _is_schedule(seen):
             return seen
+        # A default of None may stand for a schedule of the learner's own.
+        if default is None and role in self.values.probes and self.stage.choices.pick("keep None", (False, True)):
+            return EMPTY
         hint = seen if is_number(seen) or default is not EMPTY else None
         if (number := self.values.argument(name, hint)) is not None:
             return number
@@ -158,7 +182,7 @@ class Binder:
         if role == "action-count":
             return len(self.actions)
         if role in ("actions", "states"):
-            return self._space(name, role, default)
+            return self._space(role, default, seen)
         if role == "config" and default is EMPTY:
             return self._config(name, owner, annotation)
         if role == "training":
@@ -173,12 +197,10 @@ class Binder:
         if seen is not EMPTY:
             return seen
         if role == "policy" and any(is_called(name, tree) for tree in self.program.trees):
-            return self._random_policy()
+            self.supplied_policy = True
+            return self.stage.choices.pick("policy form", supplied_policies(self.actions))
         if role == "rng":
             return np.random.default_rng()
-        floor = (
-            0.05 if "eps" in name.lower() and any(word in name.lower() for word in ("min", "end", "final")) else EMPTY
-        )
         usual = {
             "steps": _STEP_BUDGET,
             "seed": self.stage.seed,
@@ -186,7 +208,8 @@ class Binder:
             "planning": 0,
             "env-id": USUAL_ENV,
         }
-        return {**usual, "epsilon-decay": 0.995 if "rate" not in name else 0.002}.get(role or "", floor)
+        decay = 0.002 if "rate" in name else 0.995
+        return {**usual, "floor": 0.05, "epsilon-decay": decay, "alpha-decay": decay}.get(role or "", EMPTY)
 
     def required(self, name: str, owner: str, annotation: Any = EMPTY) -> Any:
         value = self.value(name, EMPTY, owner, annotation)

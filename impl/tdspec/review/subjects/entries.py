@@ -102,7 +102,7 @@ class Finder:
         """A function that plays one episode is called again and again."""
         arguments, parameters = binder.arguments(function), parameters_of(function)
         self.program.values.withheld |= set(self.program.values.passed)
-        entry.notes.update({"acts": False} if binder.supplied_policy else {})
+        entry.notes.update({"acts": False, "asks_for_actions": True} if binder.supplied_policy else {})
         binder.stage.begin()
         deck = binder.stage.deck
         while deck and not deck.exhausted:

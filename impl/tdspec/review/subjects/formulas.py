@@ -1,9 +1,11 @@
 """Update functions that see no table, only values or rows, and those that take a transition as one object."""
 
 import ast
+import dataclasses
 import functools
 import inspect
 import re
+import sys
 from collections.abc import Collection
 from typing import Any
 
@@ -108,9 +110,26 @@ def _unpacked(function: Any, name: str) -> tuple[str, ...]:
     return ()
 
 
+def _on_fields(function: Any, name: str, kind: Any) -> Any:
+    # A discount that comes with the transition is zero where the episode has terminated.
+    fields = {
+        "discount_t" if role_of(entry.name) == "gamma" else entry.name: entry.name for entry in parameters_of(kind)
+    }
+
+    def update(**given: Any) -> Any:
+        transition = kind(**{field: given.pop(part) for part, field in fields.items()})
+        return function(**given, **{name: transition})
+
+    return _signed(update, function, tuple(fields), {name})
+
+
 def on_parts(function: Any, choices: Choices) -> Any:
     """The function as one that takes the parts of the transition separately."""
     name = bundle_parameter(function) or ""
+    kind = next(entry.annotation for entry in parameters_of(function) if entry.name == name)
+    kind = vars(sys.modules[function.__module__]).get(kind) if isinstance(kind, str) else kind
+    if hasattr(kind, "_fields") or dataclasses.is_dataclass(kind):
+        return _on_fields(function, name, kind)
     order = _unpacked(function, name) or choices.pick("transition", _ORDERS)
 
     def update(**given: Any) -> Any:

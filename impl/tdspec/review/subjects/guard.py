@@ -6,6 +6,8 @@ import io
 import logging
 import os
 import random
+import re
+import shutil
 import sys
 import tempfile
 import time
@@ -62,8 +64,8 @@ def _store_bytecode(loader: Any, path: str, *arguments: Any, **keywords: Any) ->
 class Guard:
     """What is patched for the length of one review."""
 
-    def __init__(self, stage: Stage, watchdog: Watchdog, undo: contextlib.ExitStack) -> None:
-        self.stage, self.watchdog, self._undo = stage, watchdog, undo
+    def __init__(self, stage: Stage, watchdog: Watchdog, scratch: Path, undo: contextlib.ExitStack) -> None:
+        self.stage, self.watchdog, self.scratch, self._undo = stage, watchdog, scratch, undo
         self.missing: set[str] = set()
         self.home: Path | None = None
         self._patched: set[tuple[int, str]] = set()
@@ -93,9 +95,13 @@ class Guard:
             if name not in vars(owner):
                 self.patch(owner, name, value)
 
-    def move_in(self, path: Path) -> None:
+    def move_in(self, path: Path, text: str) -> None:
         """Let a file import its neighbours and read the data beside it."""
         self.home = path.parent
+        # np.loadtxt and its like look for a file before they open it.
+        for name in set(re.findall(r"""["']([\w -]+\.(?:txt|csv|dat|map))["']""", text)):
+            with contextlib.suppress(OSError):
+                shutil.copyfile(self.home / name, self.scratch / name)
         # At the end, so that a classmate's random.py shadows nothing.
         sys.path += map(str, path.parents[:3])
         sys.argv = [str(path)]
@@ -104,14 +110,14 @@ class Guard:
             if _is_local(module) and (neighbour.is_dir() or neighbour.with_suffix(".py").exists()):
                 del sys.modules[name]
 
-    def opener(self, scratch: Path) -> Callable[..., Any]:
+    def opener(self) -> Callable[..., Any]:
         """An `open` that keeps the subject's writes in the scratch folder, so that no saved result is overwritten."""
         real = builtins.open
 
         def subject_open(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
             if isinstance(file, str | Path) and file != os.devnull and _called_by_subject():
                 if set(mode) & set("wax+"):
-                    file = scratch / Path(file).name
+                    file = self.scratch / Path(file).name
                 elif self.home and not os.path.exists(file):
                     file = self.home / file
             return real(file, mode, *arguments, **keywords)
@@ -167,7 +173,7 @@ def guarded(stage: Stage, seconds: float) -> Iterator[Guard]:
         undo.callback(logging.root.setLevel, logging.root.level)
         undo.callback(_restore_mapping, os.environ, dict(os.environ))
         undo.callback(_restore_mapping, gymnasium.registry, dict(gymnasium.registry))
-        guard = Guard(stage, Watchdog(seconds), undo)
+        guard = Guard(stage, Watchdog(seconds), scratch, undo)
         sink = _Sink()
         for owner, name, value in (
             *((sys, stream, sink) for stream in ("stdout", "stderr")),
@@ -178,10 +184,10 @@ def guarded(stage: Stage, seconds: float) -> Iterator[Guard]:
             (logging.root, "handlers", []),
             (builtins, "input", _no_input),
             (builtins, "__import__", importer(stage, guard.missing)),
-            *((owner, "open", guard.opener(scratch)) for owner in (io, builtins)),
+            *((owner, "open", guard.opener()) for owner in (io, builtins)),
             (time, "sleep", lambda seconds: None),
             (os, "system", lambda command: 0),
-            (gymnasium, "make", stage.make),
+            *((owner, "make", stage.make) for owner in (gymnasium, gymnasium.envs, gymnasium.envs.registration)),
         ):
             guard.patch(owner, name, value)
 

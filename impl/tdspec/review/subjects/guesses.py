@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -51,10 +52,15 @@ def _suggested(parent: ast.AST, node: ast.AST) -> list[Any]:
     return []
 
 
+def _rank(value: Any) -> tuple[bool, bool]:
+    """Among modes, the one for learning comes first."""
+    return not isinstance(value, str), not re.search("(?i)eps|e.?greedy|train|learn", str(value))
+
+
 def guesses(name: str, trees: Iterable[ast.AST], fraction: float) -> list[Any]:
     """The likeliest first. A fraction serves for any rate, and behaviour then shows which rate it was."""
     found = {repr(value): value for use in _uses(name, trees) for value in _suggested(*use)}
-    likeliest = sorted(found.values(), key=lambda value: not isinstance(value, str))[:4]
+    likeliest = sorted(found.values(), key=_rank)[:4]
     return [*likeliest, *(value for value in (fraction, EPISODES, "tdspec") if repr(value) not in found)]
 
 

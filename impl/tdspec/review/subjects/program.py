@@ -23,7 +23,7 @@ from tdspec.review.subjects.guesses import lenient_parser
 from tdspec.review.subjects.outline import returns_reward, steps_itself, tree_of
 from tdspec.review.subjects.retired import scalar
 from tdspec.review.subjects.source import LITERAL_HOOK, SCALAR_HOOK, Source
-from tdspec.review.subjects.values import Values
+from tdspec.review.subjects.values import Values, is_number
 
 _MODULE_NAME = "tdspec_subject"
 _STATEMENT_SECONDS = 0.7
@@ -50,6 +50,7 @@ class Program:
         self.calls: list[tuple[str, dict[str, Any]]] = []  # each function that was interrupted, with its variables
         self.errors: dict[int, BaseException] = {}  # by top-level statement
         self.trees: list[ast.AST] = []  # the learner's source, as far as it can be had
+        guard.stage.tape_class = lambda kind: self._tape_environments([kind])
         self._tape_environments(namespace.values())
 
     def fresh(self, before: int | None = None) -> dict[str, Any]:
@@ -106,7 +107,7 @@ class FileProgram(Program):
         self.path, self.source = path, source
         self._skipped: set[int] = set()
         self._enums: dict[int, EnumType] = {}
-        guard.move_in(path)
+        guard.move_in(path, "".join(source.texts.values()))
         guard.patch(argparse.ArgumentParser, "parse_known_args", lenient_parser(values))
         self._modules_seen = set(sys.modules)
         self._package = ""
@@ -142,6 +143,8 @@ class FileProgram(Program):
             classes = [value for module in modules for value in vars(module).values() if _holds_transitions(value)]
             for owner in (*modules, *classes):
                 self._tape_transitions(owner, list(vars(owner)))
+            for module in modules[1:]:
+                vars(module).update({k: self.values.adjusted(k, v) for k, v in vars(module).items() if is_number(v)})
 
     def _tape_transitions(self, owner: Any, names: list[str]) -> None:
         for name in names:

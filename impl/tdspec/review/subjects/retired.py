@@ -11,6 +11,7 @@ _NUMPY_NAMES = {
     "float": float,
     "int": int,
     "object": object,
+    "object0": object,
     "float_": np.float64,
     "bool8": np.bool_,
     "product": np.prod,

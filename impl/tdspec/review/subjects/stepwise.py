@@ -14,7 +14,7 @@ from tdspec.review.playing.walking import actions_of
 from tdspec.review.playing.worlds import GYMNASIUM
 from tdspec.review.roles import part_of, role_of
 from tdspec.review.subjects import methods
-from tdspec.review.subjects.arguments import Binder, Config
+from tdspec.review.subjects.arguments import DEAD_END, Binder, Config
 from tdspec.review.subjects.formulas import on_whole_states, standard_form, state_components
 from tdspec.review.subjects.outline import code_of, names_in
 from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
@@ -61,6 +61,7 @@ class Driver:
         if "mask" in parts and not {"done", "terminated"} & set(parts.values()):
             parts["mask"] = "continuing"  # with no end flag beside it, the word means 1 - done
         self.learn = Call(update, parts, binder)
+        notes["takes_costs"] = any(part == "reward" and "cost" in name.lower() for name, part in parts.items())
         self.takes = set(parts.values())
         # A method named for acting that also takes a reward has to see the first state too.
         self.remembers = methods.sounds_like_acting(getattr(update, "__name__", ""))
@@ -189,6 +190,14 @@ class Driver:
         else:
             write_cell(table, path, number)
 
+    def ending(self) -> dict[str, Any]:
+        """What stands for the next state or action when the episode has terminated."""
+        is_asking = self.binder.was_asked_for_actions and not (self.sentinel or self.notes["sees_ends"])
+        if is_asking and "next_action" not in self.takes and self.binder.stage.choices.pick("dead end", (True, False)):
+            self.notes["conventions"].add("terminal-by-state")
+            return {"next_state": DEAD_END}
+        return self.sentinel
+
     def chose_next(self, result: Any) -> bool:
         """Whether the update returned the action to take next."""
         is_label = isinstance(result, Integral | str) and not isinstance(result, bool)
@@ -203,8 +212,7 @@ def stepwise_loop(binder: Binder, agent: Any, update: Callable[..., Any], notes:
         binder.stage.invented_actions = own_actions
         del binder.env
     driver = Driver(binder, agent, update, notes)
-    state_size = len(driver.components) or 2 * isinstance(binder.env.reset()[0], tuple)
-    env = binder.env if binder.env.is_real else binder.stage.plain_env(state_size)
+    env = binder.tape_env(len(driver.components))
     given = driver.learn.bound  # noqa: F841
     binder.stage.begin()
     # With one flag, what to pass at a time limit is the caller's choice and not the learner's.
@@ -223,7 +231,7 @@ def stepwise_loop(binder: Binder, agent: Any, update: Callable[..., Any], notes:
             if "next_action" in driver.takes:
                 step["next_action"] = driver.choose(next_state, info)
             if terminated:
-                step |= driver.sentinel
+                step |= driver.ending()
             result = driver.update(step)
             if not over:
                 state = next_state
@@ -240,7 +248,7 @@ def glue_loop(binder: Binder, agent: Any, prefix: str, notes: dict[str, Any]) ->
         setup(**({names[0]: Config(binder)} if len(names) == 1 else binder.arguments(setup)))
     start, step, end = (getattr(agent, prefix + name) for name in ("start", "step", "end"))
     reward_first = part_of(parameters_of(step)[0].name) == "reward"
-    env = binder.env
+    env = binder.tape_env(0)
     binder.stage.begin()
     binder.stage.deck.habits.hears_truncation = False  # type: ignore[union-attr]
     while True:

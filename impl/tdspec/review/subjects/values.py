@@ -25,6 +25,7 @@ class Values:
         self.settings = settings
         self.declared = {role: value for name, value in settings.items() if (role := role_of(name)) in PROBES}
         self.probes = {**PROBES, **self.declared}
+        self.episodes = EPISODES
         self.passed: dict[str, float] = {}
         self.used: set[str] = set()
         self.withheld: set[str] = set()  # roles that must reach the update by the argument alone
@@ -50,7 +51,7 @@ class Values:
         if role in ("alpha", "gamma", "epsilon", "lam") and 1e-5 < value <= 1:
             return self.probes[role]
         if role == "episodes" and value > 1:
-            return EPISODES
+            return self.episodes
         if role == "epsilon-decay" and value < 1:
             # Fast enough to show within a review, whether it multiplies or subtracts.
             return min(value, 0.995) if value > 0.5 else max(value, 0.002)
@@ -69,5 +70,5 @@ class Values:
             self.passed[role] = self.probes[role]
             return self.probes[role]
         if role == "episodes":
-            return EPISODES
+            return self.episodes
         return self.adjusted(name, default) if is_number(default) else None

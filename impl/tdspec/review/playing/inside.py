@@ -1,4 +1,4 @@
-"""Seeing what a learner makes of the reward inside calls that are over before its next step."""
+"""Seeing what a learner makes of the reward and the step size inside calls that are over before its next step."""
 
 import re
 from collections.abc import Iterator
@@ -10,16 +10,20 @@ from typing import Any
 from tdspec.review.origin import is_local
 from tdspec.review.playing.scope import Locator
 from tdspec.review.playing.tracing import tracing
-from tdspec.review.roles import part_of
+from tdspec.review.roles import part_of, role_of
+
+
+def _is_of_interest(name: str) -> bool:
+    return part_of(name) == "reward" or role_of(name) == "alpha"
 
 
 @contextmanager
-def noting_rewards(noted: dict[Locator, float]) -> Iterator[None]:
-    """As each function returns, note its variables that are named as a reward, and its result if it is so named."""
+def looking_inside(noted: dict[Locator, float]) -> Iterator[None]:
+    """As each function returns, note its variables that are named as either, and a result that is a reward."""
 
     def on_event(frame: FrameType, event: str, result: Any) -> Any:
         if event == "return":
-            values = {name: value for name, value in frame.f_locals.items() if part_of(name) == "reward"}
+            values = {name: value for name, value in frame.f_locals.items() if _is_of_interest(name)}
             values |= {"shaped_reward": result} if re.search("(?i)reward|shap", frame.f_code.co_name) else {}
             for name, value in values.items():
                 if isinstance(value, Real):
