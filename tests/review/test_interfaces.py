@@ -308,6 +308,23 @@ def test_a_loop_that_asks_its_callers_policy_about_the_wrong_state_is_caught(tmp
     assert ids(tdspec.check(edited(tmp_path, "sarsa", *edits, wrong)).findings) == ["action-from-old-state"]
 
 
+def test_exploration_that_a_setting_switches_off_is_neither_passed_nor_accused(tmp_path):
+    switch = "\n            ".join(["if uniform:", "  a = np.random.choice(4)", "else:", "  a = choose(Q[s], epsilon)"])
+    path = edited(
+        tmp_path,
+        "q-learning",
+        ("gamma, epsilon):", "gamma, epsilon, uniform=True):"),
+        ("a = choose(Q[s], epsilon)", switch),
+    )
+    assert ids(tdspec.check(path).findings) == ["exploration-switched-off"]
+    assert tdspec.check(path, settings={"uniform": False}).verdict == "conforms"
+
+
+def test_a_terminal_row_that_is_set_by_hand_makes_a_missing_mask_a_fault(tmp_path):
+    text = SHAPES["a_function_with_no_flag"].replace("(s2 != GOAL) * ", "").replace("4))\n", "4)); Q[2, 2] = 1\n")
+    assert ids(tdspec.check(written(tmp_path, text)).findings) == ["terminal-row-not-zero"]
+
+
 def test_a_warm_up_of_random_episodes_is_no_fault(tmp_path):
     edits = (
         ("for _ in range(episodes):", "for k in range(episodes):"),

@@ -110,6 +110,12 @@ def test_each_learner_in_a_file_is_reported_and_a_claim_selects_one(tmp_path):
     assert [report.target for report in check_all(path, Options("sarsa"))] == [f"{path}:sarsa"]
 
 
+def test_a_learner_whose_name_says_nothing_does_not_hide_the_others(tmp_path):
+    wrong = learner_path("sarsa").read_text().replace("def run", "def sarsa").replace("gamma * ", "")
+    path = written(tmp_path, wrong + learner_path("q_learning").read_text())
+    assert [report.verdict for report in check_all(path, Options())] == ["fault", "conforms"]
+
+
 def test_a_live_function_is_reviewed_and_the_process_is_left_as_it_was():
     namespace = {}
     exec(compile(learner_path("sarsa").read_text(), "sarsa.py", "exec"), namespace)

@@ -1,7 +1,10 @@
 """The review of one entry, from its first run to its report."""
 
 import linecache
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from types import FrameType
+from typing import Any
 
 from tdspec.algorithms import ALGORITHMS, Algorithm
 from tdspec.review.conventions import CONVENTIONS, convention
@@ -17,11 +20,14 @@ from tdspec.review.playing.choices import Choices
 from tdspec.review.playing.player import Player
 from tdspec.review.playing.recording import Recording
 from tdspec.review.playing.scope import Locator
+from tdspec.review.playing.tapes import random_tape
+from tdspec.review.playing.tracing import tracing
 from tdspec.review.report import Finding, Report, Verdict, gravest
 from tdspec.review.roles import algorithm_hint, role_of, sounds_out_of_scope
 from tdspec.review.subjects.entries import Entry, Finder
 from tdspec.review.subjects.failures import failure_of, place
 from tdspec.review.subjects.outline import names_in, nested
+from tdspec.review.subjects.switches import epsilon_switch
 from tdspec.review.subjects.targets import Target
 
 _SHORTEST_TRAINING = 80
@@ -109,6 +115,22 @@ class Inquiry:
         watched = list(filter(is_its_own, self.player.watched))
         return gather(recording, {**self.values.declared, **self.values.passed}, watched, constants)
 
+    def _refuse_switched_off_epsilon(self, findings: Sequence[Finding]) -> None:
+        if not findings or findings[0].id not in ("never-explores", "behaviour-ignores-values"):
+            return
+        lines: set[int] = set()
+
+        def note(frame: FrameType, event: str, argument: object) -> Any:
+            lines.add(frame.f_lineno if event == "line" else 0)
+            return note if self.program.source and frame.f_code.co_filename in self.program.source.texts else None
+
+        self.player.looks_inside = False
+        with tracing(note):
+            self.player.play(random_tape(2, (20,), self.options.seed))
+        if test := epsilon_switch(self.program.trees, lines):
+            message = f"{findings[0].message}, but that may be meant: `{test}` chooses a policy with no ε."
+            raise Inconclusive("exploration-switched-off", message, "Choose its ε-greedy policy with --set NAME=VALUE.")
+
     def _check_time(self) -> None:
         if self.guard.watchdog.expired:
             raise failure_of(Overdue(), self.guard)
@@ -136,13 +158,14 @@ class Inquiry:
         exam = Examination(self.player, self._algorithms(), self._know, self.options.seed, self._check_time)
         judge = Judge(exam, ALGORITHMS.get(self.options.algorithm or ""), self._locate, self.values)
         findings = judge.findings()
+        self._refuse_switched_off_epsilon(findings)
         # A guess could be what is wrong, unless a catalogued fault accounts for every update.
         doubtful = [
             f
             for f in findings[:1]
             if f.verdict.exit_code and (exam.diagnosis.mismatch or not f.trace or f.id.endswith("-ignored"))
         ]
-        if self.values.guessed and doubtful:
+        if doubtful and (exam.diagnosis.mismatch or self.values.guessed_a_setting) and self.values.guessed:
             raise self._unbound(f"{doubtful[0].message}.")
         clauses = tuple(clause_results(exam, judge.conduct, findings))
         unchecked = [result.clause for result in clauses if result.status == "unchecked"]

@@ -1,7 +1,7 @@
 """Trying each way into a loaded program, and choosing which reports stand."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tdspec.review.errors import ADAPTER_ADVICE, FATAL_CAUSES, Inconclusive
 from tdspec.review.inquiry import Inquiry
@@ -100,16 +100,24 @@ class Session:
         return self._reports()
 
     def _with_its_loop(self, done: Inquiry, report: Report) -> Report:
-        """An update that is right does not excuse the file's own loop, if that crashes."""
-        if done.entry.kind in ("agent", "update") and report.verdict.exit_code == 0:
-            update = done.entry.function.rpartition(".")[2]
-            return next((crash for loop, crash in self.crashed if update in loop.reach), report)
-        return report
+        """An update that is right does not excuse the file's own loop if that crashes, nor speak for it."""
+        update = done.entry.function.rpartition(".")[2]
+        loops = [pair for pair in self.failed if update in pair[0].reach and pair[0].kind in ("loop", "script")]
+        if done.entry.kind not in ("agent", "update") or not loops:
+            return report
+        if report.verdict.exit_code == 0 and (crashes := [pair for pair in loops if pair in self.crashed]):
+            return crashes[0][1]
+        loop, failure = loops[0]
+        return replace(
+            report, bindings={**report.bindings, f"not judged, {loop.function}": failure.findings[0].message}
+        )
 
     def _reports(self) -> list[Report]:
         claimed = self.options.algorithm
         wanted = [
-            (done, report) for done, report in self.judged if claimed in (done.implements, algorithm_hint(done.name))
+            (done, report)
+            for done, report in self.judged
+            if claimed and claimed in (done.implements, algorithm_hint(done.name))
         ]
         # A learner that could not be run must not hide behind another that could.
         missed = {

@@ -104,6 +104,12 @@ FAULTS = (
         example=Example("q-learning", "np.random.randint(len(row))", "np.random.randint(len(row) - 1)"),
     ),
     _Conduct(
+        "untried-actions-never-best", "greedy-action", "The greedy choice leaves out actions that are not in the table",
+        advice="Read an untried action as the initial value, in the policy too.",
+        example=Example("pair-dict", "else row.index(max(row))",
+                        "else max([b for b in actions if (s, b) in Q] or actions, key=row.__getitem__)"),
+    ),
+    _Conduct(
         "policy-max-from-zero", "greedy-action", "The best action is missed when every value is negative",
         advice="Start the running maximum at minus infinity, or call argmax.",
         example=Example("q-learning", _GREEDY, "return np.maximum(row, 0).argmax()"),

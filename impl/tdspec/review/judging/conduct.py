@@ -60,7 +60,7 @@ class ConductTests:
         if "softmax-behaviour" not in conduct.conventions:
             rows = probes.probe_rows(exam)
             conduct.conventions |= set() if conduct.faults else rows.conventions
-            conduct.faults = rows.faults or conduct.faults
+            conduct.faults = rows.faults or conduct.faults or probes.passes_over_untried_actions(exam)
         elif probes.softmax_overflows(exam):
             conduct.faults["softmax-overflow"] = "It fails on the values [90000, 100000]."
         if (

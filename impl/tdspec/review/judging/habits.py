@@ -1,7 +1,7 @@
 """Patterns in a learner's choices other than its rate of exploration: ties, timing, masks and Double Q's coin."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from tdspec.review.judging.decisions import best_actions, legal_at, preferences, unlikely
 from tdspec.review.judging.replay import Fact
@@ -19,8 +19,10 @@ def plain_faults(facts: Sequence[Fact]) -> dict[str, str]:
     repeats = [one.step.action == other.step.action for one, other in pairwise(facts) if not other.step.first]
     if len(repeats) > 200 and all(repeats) and len({fact.step.action for fact in facts}) > 1:
         return {"action-not-advanced": f"All {len(repeats)} later actions were the first of their episode."}
-    openers = accumulate(facts, lambda opener, fact: fact if fact.step.first else opener)
-    for earlier in ([*facts[:1], *facts[:-1]], list(openers)):
+    openers: list[Fact] = []
+    for fact in facts:
+        openers.append(openers[-1] if openers and not fact.step.first else fact)
+    for earlier in ([*facts[:1], *facts[:-1]], openers):
         if evidence := _follows_old_state(facts, earlier):
             return {"action-from-old-state": evidence}
     return {}

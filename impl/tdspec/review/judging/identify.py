@@ -120,8 +120,8 @@ class Search:
         ]
         if not self.knowledge.known.get("gamma"):
             rounds[1:3] = rounds[2], rounds[1]
-        if not alphas:
-            rounds.insert(-1, (1, self.knowledge.guesses("alpha")[1:6], gammas[:6]))
+        constants = [source for source in self.knowledge.guesses("alpha", always=True) if source.guessed]
+        rounds.insert(len(rounds) - (not alphas), (1, constants[1:], gammas[:6]))
         rounds += [(2, alphas[:1], gammas[:2]), (0, _CLOCKS, others)]
         # With no faults allowed the tolerance is coarse, and then a fitted step size could hide anything.
         for size, alpha_sources, gamma_sources in rounds if self.most_faults else rounds[:1]:

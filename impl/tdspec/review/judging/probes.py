@@ -10,7 +10,7 @@ from itertools import combinations
 from tdspec.review.catalogue import FAULTS
 from tdspec.review.errors import Inconclusive
 from tdspec.review.judging import behaviour, habits
-from tdspec.review.judging.decisions import decisions
+from tdspec.review.judging.decisions import decisions, unlikely
 from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.patterns import row_faults
 from tdspec.review.judging.replay import Fact, Replay
@@ -50,6 +50,25 @@ def probe_rows(exam: Examination) -> behaviour.Conduct:
     faults = row_faults(decisions(facts))
     broken = {fault: evidence for fault, evidence in faults.items() if fault != "greedy-action-missed"}
     return behaviour.Conduct(broken, habits.tie_rule(facts))
+
+
+def passes_over_untried_actions(exam: Examination) -> dict[str, str]:
+    """Where a row grows an action at a time, the untried ones are best once all the others have been punished."""
+    rows = (step.before[0][step.state] for step in exam.recordings[0].transitions)
+    if exam.reading.initial != 0 or not any(None in row and set(row) != {None} for row in rows):
+        return {}
+    tried, chances = 0, []
+    for seed in range(30):
+        for step in exam.player.play(Tape((Step(0, -1.0, 0),) * 8, exam.seed + seed)).transitions:
+            row = step.before[0][step.state]
+            if step.legal is None and None in row and set(row) != {None} and all(v is None or v < 0 for v in row):
+                tried += row[step.action] is not None
+                chances.append(1 - row.count(None) / len(row))
+    if tried > sum(chances) and unlikely(tried, chances):
+        return {
+            "untried-actions-never-best": f"It kept to actions below zero in {tried} of {len(chances)} such choices."
+        }
+    return {}
 
 
 def softmax_overflows(exam: Examination) -> bool:
@@ -95,8 +114,11 @@ def faults_at_own_step_limit(exam: Examination) -> dict[str, str]:
     """An episode that outlasts a limit in the learner's own loop, which is a truncation like any other."""
     numbers = [n for locator, n in exam.player.survey.numbers.items() if role_of(locator.last_name) == "steps"]
     limits = [int(n) for n in numbers if _SHORTEST_LIMIT < n <= _LONGEST_LIMIT]
-    facts = exam.play(random_tape(exam.states, (min(limits) + 12,), exam.seed + 13)) if limits else []
-    cuts = [fact.step for fact in facts[:-1] if fact.step.last]
+    if not limits:
+        return {}
+    # The tape's own ending is left off.
+    facts = exam.play(random_tape(exam.states, (2, min(limits) + 12), exam.seed + 13))[: min(limits) + 10]
+    cuts = [fact.step for fact in facts if fact.step.last and not fact.step.terminated]
     if not cuts or not exam.refutes(facts):
         return {}
     cuts[0].truncated = True
@@ -105,7 +127,7 @@ def faults_at_own_step_limit(exam: Examination) -> dict[str, str]:
     suspects = [FAULTS[name] for name in _AT_A_LIMIT if FAULTS[name].applies(model.algorithm)]
     for faults in (*combinations(suspects, 1), *combinations(suspects, 2)):
         if not Replay(replace(model, faults=(*others, *faults)), schedule).mismatch(facts):
-            evidence = f"It does so when its own loop stops an episode, after {cuts[0].number + 1} steps."
+            evidence = f"It does so when its own loop stops an episode, after {cuts[0].number - 1} steps."
             return {fault.id: evidence for fault in faults if not model.has(fault.id)}
     return {}
 

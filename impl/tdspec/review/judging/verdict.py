@@ -14,7 +14,7 @@ from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.generated import find_trouble
 from tdspec.review.judging.model import Model, Source
 from tdspec.review.judging.witness import Line, witnessed
-from tdspec.review.playing.tapes import usual_rewards_tape
+from tdspec.review.playing.tapes import TERMINAL, usual_rewards_tape
 from tdspec.review.report import Finding, Verdict
 from tdspec.review.subjects.values import Values
 
@@ -106,8 +106,8 @@ class Judge:
             yield self._ignored(
                 "discount-ignored", replace(model, gamma=Source(self.passed["gamma"])), model.gamma.value
             )
-        if "alpha" in self.passed and model.alpha.clock == "constant":
-            used = self.exam.diagnosis.replay.schedule[1][0]
+        if "alpha" in self.passed and (model.alpha.clock == "constant" or model.alpha.guessed):
+            used = model.alpha.value or self.exam.diagnosis.replay.schedule[1][0]
             yield self._ignored("step-size-ignored", replace(model, alpha=Source(self.passed["alpha"])), used)
         table = self.exam.player.tables[0].locator
         twins = self.exam.player.survey.aliases.get(table, set()) | {table.last_name}
@@ -154,4 +154,5 @@ class Judge:
             return replace(fault, title=title, verdict=Verdict.FAULT, advice=FAULTS["terminal-row-not-zero"].advice)
         initial = self.exam.reading.initial
         starts_nonzero = (math.isnan(initial) or initial != 0) and not player.tables[0].has_zero_row
+        starts_nonzero |= any(value for value in self.exam.recordings[-1].transitions[0].before[0][TERMINAL])
         return FAULTS["terminal-row-not-zero"] if starts_nonzero else fault

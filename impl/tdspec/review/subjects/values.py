@@ -36,6 +36,11 @@ class Values:
         """A value between 0 and 1 that no other parameter has."""
         return self._fractions.setdefault(name, _FRACTIONS[len(self._fractions) % len(_FRACTIONS)])
 
+    @property
+    def guessed_a_setting(self) -> bool:
+        """As against a mere place to keep statistics."""
+        return any(not isinstance(value, list | dict) for value in self.guessed.values())
+
     def setting(self, name: str) -> Any:
         self.used.add(name)
         return self.settings[name]
