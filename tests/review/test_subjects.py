@@ -140,6 +140,14 @@ def test_neighbours_are_imported_then_forgotten_and_no_file_is_touched(tmp_path)
     assert "my_helpers" not in sys.modules
 
 
+def test_data_beside_the_file_can_be_loaded_and_is_left_alone(tmp_path):
+    data = written(tmp_path, "16 4", "shape.txt")
+    loading = "tuple(np.loadtxt('shape.txt', dtype=int))\n    np.savetxt('shape.txt', shape, '%d')"
+    path = edited(tmp_path, "q-learning", ("env.observation_space.n, env.action_space.n", loading))
+    assert tdspec.check(path).verdict == "conforms"
+    assert data.read_text() == "16 4"
+
+
 def test_an_unbound_parameter_says_what_to_pass(tmp_path):
     path = edited(
         tmp_path, "q-learning", ("gamma, epsilon):", "gamma, epsilon, flavour):\n    assert flavour * 7 == 7")

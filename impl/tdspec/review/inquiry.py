@@ -1,14 +1,12 @@
 """The review of one entry, from its first run to its report."""
 
 import linecache
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from types import FrameType
-from typing import Any
 
 from tdspec.algorithms import ALGORITHMS, Algorithm
+from tdspec.review import doubts
 from tdspec.review.conventions import CONVENTIONS, convention
-from tdspec.review.errors import ADAPTER_ADVICE, FATAL_CAUSES, Inconclusive, Overdue
+from tdspec.review.errors import FATAL_CAUSES, Inconclusive, Overdue
 from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.identify import Knowledge
 from tdspec.review.judging.knowledge import gather
@@ -20,14 +18,11 @@ from tdspec.review.playing.choices import Choices
 from tdspec.review.playing.player import Player
 from tdspec.review.playing.recording import Recording
 from tdspec.review.playing.scope import Locator
-from tdspec.review.playing.tapes import random_tape
-from tdspec.review.playing.tracing import tracing
 from tdspec.review.report import Finding, Report, Verdict, gravest
 from tdspec.review.roles import algorithm_hint, role_of, sounds_out_of_scope
 from tdspec.review.subjects.entries import Entry, Finder
 from tdspec.review.subjects.failures import failure_of, place
 from tdspec.review.subjects.outline import names_in, nested
-from tdspec.review.subjects.switches import epsilon_switch
 from tdspec.review.subjects.targets import Target
 
 _SHORTEST_TRAINING = 80
@@ -60,19 +55,13 @@ class Inquiry:
             if isinstance(error, Overdue) or not (last and (last.terminated or last.truncated)):
                 raise failure_of(self.program.cause_of(error), self.guard) from None
 
-    def _unbound(self, outcome: str) -> Inconclusive:
-        names = list(self.values.guessed)
-        message = f"No value could be found for {', '.join(map(repr, names))}. With a guess: {outcome}"
-        flags = " ".join(f"--set {name}=VALUE" for name in names)
-        return Inconclusive("unbound-parameter", message, f"Pass {flags}. {ADAPTER_ADVICE}")
-
     def calibrate(self) -> None:
         self.guard.stage.choices = self.choices
         try:
             self.player.calibrate(self.options.seed)
         except Inconclusive as failure:
             if self.values.guessed and failure.cause not in FATAL_CAUSES:
-                raise self._unbound(failure.message) from None
+                raise doubts.unbound(self.values, failure.message) from None
             raise
         self.functions = {function for site in self.player.candidates[0].sites for function, _ in site}
         locator = self.player.candidates[0].locator
@@ -115,22 +104,6 @@ class Inquiry:
         watched = list(filter(is_its_own, self.player.watched))
         return gather(recording, {**self.values.declared, **self.values.passed}, watched, constants)
 
-    def _refuse_switched_off_epsilon(self, findings: Sequence[Finding]) -> None:
-        if not findings or findings[0].id not in ("never-explores", "behaviour-ignores-values"):
-            return
-        lines: set[int] = set()
-
-        def note(frame: FrameType, event: str, argument: object) -> Any:
-            lines.add(frame.f_lineno if event == "line" else 0)
-            return note if self.program.source and frame.f_code.co_filename in self.program.source.texts else None
-
-        self.player.looks_inside = False
-        with tracing(note):
-            self.player.play(random_tape(2, (20,), self.options.seed))
-        if test := epsilon_switch(self.program.trees, lines):
-            message = f"{findings[0].message}, but that may be meant: `{test}` chooses a policy with no ε."
-            raise Inconclusive("exploration-switched-off", message, "Choose its ε-greedy policy with --set NAME=VALUE.")
-
     def _check_time(self) -> None:
         if self.guard.watchdog.expired:
             raise failure_of(Overdue(), self.guard)
@@ -151,34 +124,7 @@ class Inquiry:
             finding, reproduction=f"import tdspec; print(tdspec.check({subject}{keywords}, seed={self.options.seed}))"
         )
 
-    def report(self) -> Report:
-        """Call `calibrate` first."""
-        self.entry.notes["out_of_scope"] = sounds_out_of_scope(self.name)
-        self.entry.notes["owns_table"] = self.entry.kind != "update"
-        exam = Examination(self.player, self._algorithms(), self._know, self.options.seed, self._check_time)
-        judge = Judge(exam, ALGORITHMS.get(self.options.algorithm or ""), self._locate, self.values)
-        findings = judge.findings()
-        self._refuse_switched_off_epsilon(findings)
-        # A guess could be what is wrong, unless a catalogued fault accounts for every update.
-        doubtful = [
-            f
-            for f in findings[:1]
-            if f.verdict.exit_code and (exam.diagnosis.mismatch or not f.trace or f.id.endswith("-ignored"))
-        ]
-        if doubtful and (exam.diagnosis.mismatch or self.values.guessed_a_setting) and self.values.guessed:
-            raise self._unbound(f"{doubtful[0].message}.")
-        clauses = tuple(clause_results(exam, judge.conduct, findings))
-        unchecked = [result.clause for result in clauses if result.status == "unchecked"]
-        if (policy := self.entry.notes.get("unplayed")) and gravest(f.verdict for f in findings).exit_code == 0:
-            message = f"Its updates are right, but {policy} could not be called, so how it acts went unchecked"
-            advice = f"Give it what it needs with --set NAME=VALUE. {ADAPTER_ADVICE}"
-            findings.insert(0, Finding("policy-not-run", None, message, Verdict.INCONCLUSIVE, advice))
-        elif unchecked and gravest(finding.verdict for finding in findings).exit_code == 0:
-            message = f"Too little was exercised to check {', '.join(unchecked)}"
-            advice = "If it stops early, give it more episodes with --set NAME=500. If its ε stays near 1, lower that"
-            advice += f" with --set NAME=0.3. {ADAPTER_ADVICE}"
-            findings.insert(0, Finding("too-few-steps", None, message, Verdict.INCONCLUSIVE, advice))
-        names = {*conventions_of(exam), *judge.conventions, *judge.conduct.conventions}
+    def _bindings(self, exam: Examination) -> dict[str, str]:
         bindings = {"entry": self.entry.function, "environment": self.player.world.name}
         if self.entry.kind != "update":  # A bare update is handed the review's own table.
             bindings["table"] = ", ".join(str(table.locator) for table in self.player.tables)
@@ -194,6 +140,20 @@ class Inquiry:
             bindings["--set had no effect on"] = ", ".join(sorted(unused))
         if (hint := algorithm_hint(self.name)) and hint != exam.diagnosis.model.algorithm.name:
             bindings["its name suggests"] = f"{hint} (pass --algorithm {hint} to hold it to that)"
+        return bindings
+
+    def report(self) -> Report:
+        """Call `calibrate` first."""
+        self.entry.notes["out_of_scope"] = sounds_out_of_scope(self.name)
+        self.entry.notes["owns_table"] = self.entry.kind != "update"
+        exam = Examination(self.player, self._algorithms(), self._know, self.options.seed, self._check_time)
+        judge = Judge(exam, ALGORITHMS.get(self.options.algorithm or ""), self._locate, self.values)
+        findings = judge.findings()
+        doubts.refuse_switched_off_epsilon(findings, self.player, self.program)
+        doubts.refuse_guesswork(findings, exam.diagnosis.mismatch is None, self.values)
+        clauses = tuple(clause_results(exam, judge.conduct, findings))
+        findings = [*doubts.withheld_pass(findings, clauses, self.entry.notes.get("unplayed")), *findings]
+        names = {*conventions_of(exam), *judge.conventions, *judge.conduct.conventions}
         verdict = gravest(finding.verdict for finding in findings)
         recognised = (
             None if exam.diagnosis.mismatch and verdict is Verdict.INCONCLUSIVE else exam.diagnosis.model.algorithm.name
@@ -202,6 +162,6 @@ class Inquiry:
         label = self.target.labelled(self.name if self.entry.method else self.target.name or self.name)
         return Report(
             label, self.options.algorithm or recognised, verdict,
-            tuple(findings), tuple(convention(name) for name in CONVENTIONS if name in names), clauses, bindings,
-            self.options.seed,
+            tuple(findings), tuple(convention(name) for name in CONVENTIONS if name in names), clauses,
+            self._bindings(exam), self.options.seed,
         )  # fmt: skip

@@ -145,7 +145,9 @@ class Session:
         source = self.finder.program.source
         if source and not source.statements:
             raise Inconclusive("no-learner", "The file holds no code.", "Check that the right file was saved.")
-        advice = f"Name it with FILE:NAME. A learner with no environment object cannot be played to. {ADAPTER_ADVICE}"
+        advice = (
+            f"Name it with FILE:NAME. An environment that is written into the loop cannot be replaced. {ADAPTER_ADVICE}"
+        )
         raise Inconclusive("no-learner", "No training loop, agent or update function was found.", advice)
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+_NOT_CALLERS = r"test_|conftest|setup\.py|\."
 _MOST_BYTES = 2_000_000
 
 
@@ -18,7 +19,9 @@ def callers(path: Path) -> Iterator[Path]:
     """Files beside it first, then those in the two folders above, which must import it by its package."""
     for depth, folder in enumerate(path.parents[:3]):
         statement = _import_of(path.with_suffix("").parts[-1 - depth :])
-        files = [*folder.glob("*.py"), *folder.glob("*.ipynb")]
+        files = [
+            file for kind in ("*.py", "*.ipynb") for file in folder.glob(kind) if not re.match(_NOT_CALLERS, file.name)
+        ]
         for file in sorted(files, key=lambda file: (not re.search("(?i)main|train|run", file.stem), file.name)):
             readable = (
                 file != path and os.access(file, os.R_OK) and file.is_file() and file.stat().st_size < _MOST_BYTES

@@ -29,6 +29,7 @@ from tdspec.review.subjects.watchdog import Watchdog
 
 _ABSENT = object()
 _set_data = SourceFileLoader.set_data
+_LARGEST_DATA = 5_000_000
 _OUTPUT_LIMIT = 50_000_000
 
 
@@ -101,7 +102,8 @@ class Guard:
         # np.loadtxt and its like look for a file before they open it.
         for name in set(re.findall(r"""["']([\w -]+\.(?:txt|csv|dat|map))["']""", text)):
             with contextlib.suppress(OSError):
-                shutil.copyfile(self.home / name, self.scratch / name)
+                if (self.home / name).stat().st_size < _LARGEST_DATA:
+                    shutil.copyfile(self.home / name, self.scratch / name)
         # At the end, so that a classmate's random.py shadows nothing.
         sys.path += map(str, path.parents[:3])
         sys.argv = [str(path)]
