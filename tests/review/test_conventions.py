@@ -32,6 +32,11 @@ VARIANTS = {
         ("Q = np.zeros(shape)", "Q, N = np.zeros(shape), np.zeros(shape)"),
         (MOVE, "N[s, a] += 1\n            Q[s, a] += (target - Q[s, a]) / N[s, a]"),
     ),
+    "step-size-per-visit": (
+        "sarsa-lambda",
+        ("Q = np.zeros(shape)", "Q, N = np.zeros(shape), np.ones(shape)"),
+        ("Q += alpha * error * E", "N[s, a] += 1\n            Q += error * E / N"),
+    ),
     "float32": ("q-learning", ("np.zeros(shape)", "np.zeros(shape, np.float32)")),
     "initial-random": ("q-learning", ("np.zeros(shape)", "np.random.rand(*shape)")),
     "reward-shaping": ("q-learning", (STEP, f"{STEP}\n            r = -10 if terminated else r")),

@@ -325,6 +325,16 @@ def test_a_terminal_row_that_is_set_by_hand_makes_a_missing_mask_a_fault(tmp_pat
     assert ids(tdspec.check(written(tmp_path, text)).findings) == ["terminal-row-not-zero"]
 
 
+@pytest.mark.parametrize("opening", ["env.action_space.seed(0)", "env = __import__('gymnasium').make('FrozenLake-v1')"])
+def test_an_action_space_that_is_seeded_or_made_in_every_episode_explores_every_action(tmp_path, opening):
+    edits = [
+        ("s, _ = env.reset()", f"{opening}\n        s, _ = env.reset()"),
+        ("a = choose(Q[s], epsilon)", "a = env.action_space.sample() if np.random.rand() < epsilon else Q[s].argmax()"),
+        ("if terminated or truncated:", "if terminated or truncated or np.random.rand() < 0.5:"),
+    ]
+    assert tdspec.check(edited(tmp_path, "q-learning", *edits)).verdict == "conforms"
+
+
 def test_a_warm_up_of_random_episodes_is_no_fault(tmp_path):
     edits = (
         ("for _ in range(episodes):", "for k in range(episodes):"),

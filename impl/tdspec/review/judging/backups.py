@@ -68,12 +68,13 @@ def _keeps_traces(model: Model, step: Transition, update: Update) -> set[bool]:
 
 
 def _traced(model: Model, step: Transition, memory: Any, fitted: float) -> Futures:
-    old, last_next_value = memory or ({}, None)
+    old, last_next_value, rates = memory or ({}, None, {})
     table, visited = step.before[0], (step.state, step.action)
     update = misread(model.update(step, 0, fitted), model.faults)
     leaks = model.has("traces-not-reset") or (model.has("traces-survive-truncation") and not step.terminated)
     over = step.last and not leaks
     marked = _marked(model, old, step, update.alpha)
+    rates = {pair: rates[pair] for pair in old} | {visited: update.alpha} if model.rate_per_pair else {}
     kept = _decayed(model, marked, update.gamma, over)
     if model.has("trace-decayed-before-use"):
         marked = _decayed(model, marked, update.gamma, False)
@@ -94,14 +95,14 @@ def _traced(model: Model, step: Transition, memory: Any, fitted: float) -> Futur
         cells = {
             (0, s, a): traces.true_online_update(table[s][a], error, drift, trace, (s, a) == visited, update.alpha)
             if is_true_online
-            else traces.trace_update(table[s][a], error, trace, update.alpha)
+            else traces.trace_update(table[s][a], error, trace, rates.get((s, a), update.alpha))
             for (s, a), trace in marked.items()
         }
         for keeps in _keeps_traces(model, step, update):
-            yield cells, (kept if keeps else {}, next_value)
+            yield cells, (kept if keeps else {}, next_value, rates)
             # Q_old may start afresh although the traces do not.
             if is_true_online and step.last and leaks:
-                yield cells, (kept, 0.0)
+                yield cells, (kept, 0.0, rates)
 
 
 def _n_step_target(model: Model, rewards: list[float], update: Update) -> float:

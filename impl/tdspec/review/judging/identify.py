@@ -54,6 +54,8 @@ def _variants(algorithm: Algorithm, knowledge: Knowledge, alpha: Source, gamma: 
         marks = ("dutch",) if true_online(algorithm) else ("accumulating", "replacing", "clearing")
         lambdas = dict.fromkeys(source.value for source in knowledge.guesses("lam"))
         models = [replace(model, lam=lam, marks=mark) for model in models for lam in lambdas for mark in marks]
+        if not true_online(algorithm) and (alpha.clock == "visit" or alpha.locator):
+            models += [replace(model, rate_per_pair=True) for model in models]
     if n_step(algorithm):
         sizes = dict.fromkeys(
             [*(int(source.value) for source in knowledge.known.get("n", ())), *range(2, _LONGEST_WINDOW + 1)]

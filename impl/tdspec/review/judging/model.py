@@ -45,6 +45,7 @@ class Model:
     lam: float = 0.0
     n: int = 1
     marks: str = "accumulating"
+    rate_per_pair: bool = False  # each pair in a trace keeps the step size of its own last visit
     faults: tuple[Fault, ...] = ()
     faulty_table: int | None = None  # Double Q's two branches are often written out twice, with a slip in one
 

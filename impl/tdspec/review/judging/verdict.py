@@ -74,7 +74,7 @@ class Judge:
         known = exam.knowledge.known
         unknown = [role for role in ("alpha", "gamma") if not known.get(role)]
         replays = any(len(fact.changed) > 1 for fact in exam.long_run if fact.step.first) and not known.get("lam")
-        # With traces, each pair may have a step size of its own, which the replay does not follow.
+        # With traces, each pair may have its own step size, counted in a way that the replay does not follow.
         unknown += ["alpha"] * (kinds.traced(model.algorithm) and readings.step_size_swings(exam.long_run, known))
         # Several entries change, yet nothing suggests traces or n steps: the likelier error is in how it was read.
         expected = known.get("lam") or known.get("n") or not kinds.one_step(exam.algorithms[0])

@@ -33,9 +33,9 @@ class TapeEnv(gymnasium.Env[Any, Any]):
     def __init__(self, stage: "Stage", world: World, real: Any = None) -> None:
         self._stage, self._world, self._real = stage, world, real
         self._sample = world.samples[0]
-        self.action_space = Numbered(len(world.actions), stage.seed + 2)
+        self.action_space = Numbered(len(world.actions), stage.next_seed())
         self.observation_space = (
-            real.observation_space if real else invented_space(self._sample.observation, stage.seed)
+            real.observation_space if real else invented_space(self._sample.observation, stage.next_seed())
         )
         self.spec = real.spec if real else SimpleNamespace(id="Tape-v0", max_episode_steps=1000, reward_threshold=None)  # type: ignore[assignment]
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any, Protocol
 
 from tdspec.review.errors import ADAPTER_ADVICE, FATAL_CAUSES, Inconclusive, Stop
@@ -107,9 +108,9 @@ class Player:
             if deck.overran and self.habits.end_more_plainly(world):
                 continue
             tables = self._named(survey.tables(world))
-            labels = {move.action for move in deck.moves if isinstance(move.action, str)}
+            labels = {move.action for move in deck.moves if isinstance(move.action, str | Enum | tuple)}
             if not tables and world.invented and len(labels) > 1 and not labels <= set(world.actions):
-                self.stage.invented_actions = sorted(labels)
+                self.stage.invented_actions = sorted(labels, key=str)
                 continue
             if not tables and not longest_stay and len({move.site for move in deck.moves}) == 1:
                 # A table that is made afresh for each episode shows only in mid-episode.

@@ -39,6 +39,10 @@ class Numbered(gymnasium.spaces.Discrete):
     def __init__(self, count: int, seed: int) -> None:
         super().__init__(count, seed=_Generator(np.random.PCG64(seed)))
 
+    def seed(self, seed: Any = None) -> Any:
+        """The review's seed stands. One set again in each of a tape's short episodes would repeat its draws."""
+        return super().seed(seed) if self._np_random is None else 0
+
     def __iter__(self) -> Iterator[int]:
         return iter(range(self.n))
 

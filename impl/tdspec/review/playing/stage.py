@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import random
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -43,7 +44,7 @@ class Stage:
         self.deck: Deck | None = None
         self.waiting: Deck | None = None
         self.choices = Choices()
-        self.seed = 0
+        self.reseed(0)
         self.walking = self.numbers_actions = False
         self.masked = False
         self.hinted_parts: list[tuple[str, ...]] = []
@@ -53,6 +54,13 @@ class Stage:
         self.latest_world: World | None = None
         self._worlds: dict[str, World] = {}
         self._real_envs: dict[str, Any] = {}
+
+    def reseed(self, seed: int) -> None:
+        self.seed, self._seeds = seed, random.Random(seed + 2)
+
+    def next_seed(self) -> int:
+        """An environment that is made anew for each episode must not repeat its draws."""
+        return self._seeds.getrandbits(64)
 
     def begin(self) -> None:
         """The set-up is over, and the next steps are the learner's."""

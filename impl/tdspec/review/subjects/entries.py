@@ -224,7 +224,7 @@ class Finder:
             )
         elif code and methods.defines_update(code) and not self._trains(code) and not self._steps(code):
             yield self._factory(name, code)
-        elif named or (code and self._trains(code)):
+        elif named or (code and self._trains(code)) or (name == "run" and _takes_env(value)):
             yield self._loop(name, value)
 
     def entries(self, name: str | None) -> list[Entry]:

@@ -89,7 +89,7 @@ class Guard:
         random.seed(seed)
         np.random.seed(seed % 2**32)
         self.patch(np.random.bit_generator, "randbits", random.Random(seed + 1).getrandbits)
-        self.stage.seed = seed
+        self.stage.reseed(seed)
 
     def restore_retired_names(self) -> None:
         for owner, name, value in retired_attributes():
