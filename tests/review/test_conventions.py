@@ -13,6 +13,7 @@ LOOP = "for _ in range(episodes):"
 STEP = "s2, r, terminated, truncated, _ = env.step(a)"
 EVALUATION = "done, _ = False, env.reset()\n        while not done:\n            done = any(env.step(0)[2:4])\n"
 SOFTMAX_TARGET = "weights = np.exp(row - row.max())\n            future = weights @ row / weights.sum()"
+LATE_BOOTSTRAP = "if len(window) > n: target += gamma**n * Q[window[n][:2]]"
 
 VARIANTS = {
     "ties-first": ("q-learning", (GREEDY, "return row.argmax()")),
@@ -46,6 +47,12 @@ VARIANTS = {
     "traces-replacing": ("sarsa-lambda", ("E[s, a] += 1", "E[s, a] = 1")),
     "traces-clearing": ("sarsa-lambda", ("E[s, a] += 1", "E[s] = np.arange(shape[1]) == a")),
     "traces-dutch": ("true-online-sarsa",),
+    "updates-a-step-late": (
+        "n-step-sarsa",
+        ("len(window) == n or", "len(window) > n or"),
+        ("enumerate(window)", "enumerate(window[:n])"),
+        ("if not terminated:", f"{LATE_BOOTSTRAP}\n                elif not terminated:"),
+    ),
     "step-size-constant": ("n-step-sarsa",),
     "target-policy-softmax": ("expected-sarsa", ("future = policy @ row", SOFTMAX_TARGET)),
     "double-q-acts-on-sum": ("double-q", ("other = (Q1, Q2) if", "other = Q1, Q2 = (Q1, Q2) if")),

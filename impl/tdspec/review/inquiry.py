@@ -111,7 +111,9 @@ class Inquiry:
     def _locate(self, finding: Finding, line: Line | None) -> Finding:
         if line:
             texts = self.program.source.texts if self.program.source else {}
-            text = texts[line[0]].split("\n")[line[1] - 1] if line[0] in texts else linecache.getline(*line)
+            # Code that was made by exec may claim a line that the file does not have.
+            lines = texts[line[0]].split("\n") if line[0] in texts else linecache.getlines(line[0])
+            text = "".join(lines[line[1] - 1 : line[1]])
             finding = replace(finding, location=place(*line), source_line=text.strip())
         subject = repr(self.target.labelled(self.entry.label)) if self.target.value is None else self.target.label
         given = {

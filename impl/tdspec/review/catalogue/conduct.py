@@ -104,6 +104,11 @@ FAULTS = (
         example=Example("q-learning", "np.random.randint(len(row))", "np.random.randint(len(row) - 1)"),
     ),
     _Conduct(
+        "exploration-uneven", "epsilon-greedy", "Exploration picks one action more often than the others",
+        advice="Draw uniformly. Python's random.randint includes its upper bound.", verdict=Verdict.DEVIATES,
+        example=Example("q-learning", "np.random.randint(len(row))", "np.random.randint(len(row) + 1) % len(row)"),
+    ),
+    _Conduct(
         "untried-actions-never-best", "greedy-action", "The greedy choice leaves out actions that are not in the table",
         advice="Read an untried action as the initial value, in the policy too.",
         example=Example("pair-dict", "else row.index(max(row))",
@@ -121,7 +126,7 @@ FAULTS = (
     ),
     _Conduct(
         "broken-tie-test", "greedy-action", "A row with a clear best action is treated as a tie",
-        advice="Compare each value with the row's maximum. row.all() == 0 is true as soon as any value is 0.",
+        advice="Compare each value with the row's maximum. A test such as row.all() == 0 holds if any value is 0.",
         example=Example("q-learning", _EXPLORE, "if np.random.random() < epsilon or row.all() == 0:"),
     ),
     _Conduct(

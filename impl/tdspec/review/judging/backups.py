@@ -127,7 +127,7 @@ def _n_step(model: Model, step: Transition, memory: Any, fitted: float) -> Futur
         model.has("n-step-tail-dropped-at-truncation") and not step.terminated
     )
     dropped |= model.has("n-step-short-episode-dropped") and len(window) < model.n
-    due = len(window) if step.last and not dropped else int(len(window) == model.n)
+    due = len(window) if step.last and not dropped else int(len(window) == model.n + model.delay)
     base = misread(model.update(step, 0, fitted), model.faults)
     actions = range(len(base.next_row)) if base.next_action is None and not base.terminated else [base.next_action]
     # The tail may be flushed from either end, and its bootstrap read once or at each update.
@@ -138,7 +138,11 @@ def _n_step(model: Model, step: Transition, memory: Any, fitted: float) -> Futur
             row = [cells.get((0, step.next_state, b), v) if rereads else v for b, v in enumerate(base.next_row)]
             value: float = cells.get((0, s, a), float(step.before[0][s][a]))
             update = replace(base, row=[value], action=0, next_row=row, next_action=action)
-            target = _n_step_target(model, [reward for _, _, reward in window[place:-1]], update)
+            *rewards, last_reward = (reward for _, _, reward in window[place : place + model.n])
+            for s2, a2, _ in window[place + model.n :][:1]:  # a late update bootstraps from a pair that was played
+                row = [cells.get((0, s2, b), v) for b, v in enumerate(step.before[0][s2])]
+                update = replace(update, reward=last_reward, next_row=row, next_action=a2, terminated=False, legal=None)
+            target = _n_step_target(model, rewards, update)
             cells[0, s, a] = moved(update, target, model.faults)
         yield cells, () if step.last else window[due:]
 

@@ -55,7 +55,7 @@ class Conduct:
     conventions: set[str] = field(default_factory=set)
     policy: Policy | None = None
     detail: str = ""
-    explores_much: bool = False  # more than its ε gives when it is spread over all actions
+    needs_more: bool = False  # it may explore too much, or unevenly, but one run cannot tell
 
 
 def _fitting_policy(group: Sequence[Decision], knowledge: Knowledge) -> Policy | None:
@@ -121,7 +121,7 @@ def judge_policy(facts: Sequence[Fact], knowledge: Knowledge) -> Conduct:
     usual = policy and policy.spread != "non-greedy"
     sources = knowledge.known.get("epsilon", ())
     allowed = max((sum(source.at(d.step) for d in group) / len(group) for source in sources), default=1.0)
-    conduct.explores_much = not usual and 0.8 * allowed < explored_share(group) < 0.65
+    conduct.needs_more = not usual and 0.8 * allowed < explored_share(group) < 0.65
     explored, blind = sum(d.explored for d in group), [1 - 1 / len(d.row) for d in group]
     favours_best = explored < sum(blind) and unlikely(explored, blind)
     if len(facts[0].step.before) == 2:
@@ -155,6 +155,8 @@ def judge_policy(facts: Sequence[Fact], knowledge: Knowledge) -> Conduct:
         if policy.spread != "softmax":
             conduct.conventions |= {"epsilon-decays"} if policy.varies(group) else set()
             conduct.faults = {} if policy.varies(group) else _ignored_schedule(group, knowledge, policy)
+            conduct.faults |= patterns.uneven_exploration(group)
+            conduct.needs_more |= patterns.looks_uneven(group)
     elif favours_best and (excess := _excess(group[len(group) // 2 :], knowledge)):
         conduct.faults = excess
     elif favours_best and knowledge.known.get("epsilon") and (confined := patterns.confined(group)):

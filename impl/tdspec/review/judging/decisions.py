@@ -21,10 +21,10 @@ def divergence(seen: float, expected: float) -> float:
     return sum(p * math.log(p / q) for p, q in ((seen, expected), (1 - seen, 1 - expected)) if p > 0)
 
 
-def unlikely(count: int, chances: Sequence[float]) -> bool:
+def unlikely(count: int, chances: Sequence[float], level: float = FALSE_ALARM) -> bool:
     """Whether `count` successes is too many or too few for trials with these chances."""
     trials = len(chances)
-    return trials > 0 and trials * divergence(count / trials, sum(chances) / trials) > math.log(2 / FALSE_ALARM)
+    return trials > 0 and trials * divergence(count / trials, sum(chances) / trials) > math.log(2 / level)
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def _variants(algorithm: Algorithm, knowledge: Knowledge, alpha: Source, gamma: 
         sizes = dict.fromkeys(
             [*(int(source.value) for source in knowledge.known.get("n", ())), *range(2, _LONGEST_WINDOW + 1)]
         )
-        models = [replace(model, n=n) for model in models for n in sizes if n > 0]
+        models = [replace(model, n=n, delay=delay) for delay in (0, 1) for model in models for n in sizes if n > 0]
     yield from models
 
 

@@ -64,6 +64,7 @@ def conventions_of(exam: Examination) -> Iterator[str]:
     if exam.diagnosis.mismatch:
         return
     yield f"step-size-{_step_size(exam)}"
+    yield from ["updates-a-step-late"] * model.delay
     yield from ["undiscounted"] * (model.gamma.value == 1)
     yield from [f"traces-{model.marks}"] * kinds.traced(model.algorithm)
     yield from ["target-policy-softmax"] * (model.spread == "softmax")

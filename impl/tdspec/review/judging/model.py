@@ -44,6 +44,7 @@ class Model:
     spread: Spread = "all"
     lam: float = 0.0
     n: int = 1
+    delay: int = 0  # steps that an n-step update waits beyond its last reward
     marks: str = "accumulating"
     rate_per_pair: bool = False  # each pair in a trace keeps the step size of its own last visit
     faults: tuple[Fault, ...] = ()

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from tdspec.review.judging.decisions import (
@@ -64,11 +64,28 @@ def _is_best(action: int, decision: Decision) -> bool:
     return decision.best == action
 
 
-def missed_action(group: Sequence[Decision]) -> dict[str, str]:
-    for action in {action for decision in group for action in decision.actions}:
+def _shares(group: Sequence[Decision]) -> Iterator[tuple[int, int, list[float]]]:
+    """Each action, how often exploration picked it, and the chance that it had each time."""
+    for action in sorted({action for decision in group for action in decision.actions}):
         chances = [d for d in group if d.explored and action in d.actions and d.best != action]
-        if not any(d.step.action == action for d in chances) and unlikely(0, [1 / (len(d.row) - 1) for d in chances]):
+        yield action, sum(d.step.action == action for d in chances), [1 / (len(d.row) - 1) for d in chances]
+
+
+def missed_action(group: Sequence[Decision]) -> dict[str, str]:
+    for action, count, chances in _shares(group):
+        if not count and unlikely(0, chances):
             return {"exploration-misses-action": f"Action {action} was never among {len(chances)} exploring choices."}
+    return {}
+
+
+def looks_uneven(group: Sequence[Decision]) -> bool:
+    return any(unlikely(count, chances, 0.01) for _, count, chances in _shares(group))
+
+
+def uneven_exploration(group: Sequence[Decision]) -> dict[str, str]:
+    for action, count, chances in _shares(group):
+        if count > sum(chances) and unlikely(count, chances):
+            return {"exploration-uneven": f"Action {action} had {count} of {len(chances)} exploring choices."}
     return {}
 
 
