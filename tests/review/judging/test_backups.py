@@ -50,6 +50,26 @@ def test_each_length_of_window_is_told_from_the_others(n):
     assert [other for other in (1, 2, 3, 9) if fits(account("n-step-sarsa", n=other), *steps)] == [n]
 
 
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize("rereads", [False, True])
+def test_a_tail_may_be_flushed_from_either_end_and_read_its_bootstrap_once_or_each_time(backwards, rereads):
+    cut_short = [([(0, 1, 2), (1, 1, -1), (0, 1, 3), (1, 1, 5)], 1)]
+    steps = recorded(textbook.tail_only_sarsa, cut_short, backwards=backwards, rereads=rereads)
+    assert fits(account("n-step-sarsa", n=9), *steps)
+
+
+def test_a_late_update_is_told_from_a_longer_window():
+    steps = recorded(textbook.late_n_step_sarsa)
+    options = [(n, delay) for n in (1, 2, 3) for delay in (0, 1)]
+    assert [pair for pair in options if fits(account("n-step-sarsa", n=pair[0], delay=pair[1]), *steps)] == [(2, 1)]
+
+
+def test_a_step_size_for_each_pair_is_told_from_one_for_the_step():
+    steps = recorded(textbook.counting_sarsa_lambda)
+    accounts = [account("sarsa-lambda", alpha=Source(clock="visit"), rate_per_pair=own) for own in (False, True)]
+    assert [fits(one, *steps) for one in accounts] == [False, True]
+
+
 @pytest.mark.parametrize("fault", backups.FAULTS, ids=lambda fault: fault.id)
 def test_a_slip_fits_its_fault_and_only_a_slip_does(fault):
     name = fault.example.algorithm

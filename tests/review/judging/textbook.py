@@ -17,12 +17,12 @@ EPISODES = (
 )
 
 
-def recorded(learner, **settings):
+def recorded(learner, episodes=EPISODES, **settings):
     """Each learner is a generator that is sent one step at a time and changes Q in place."""
     q, steps = np.array(TABLE), []
     learning = learner(q, **settings)
     next(learning)
-    for moves, end in EPISODES:
+    for moves, end in episodes:
         for place, (s, a, r) in enumerate(moves):
             last = place == len(moves) - 1
             s2, a2 = (end, 1) if last else moves[place + 1][:2]
@@ -105,3 +105,41 @@ def n_step_sarsa(q, slip=None, n=3):
             q[pair] += ALPHA * (target - q[pair])
         if last:
             window.clear()
+
+
+def late_n_step_sarsa(q, n=2):
+    """Each update waits until the pair that it bootstraps from has been played."""
+    window = []
+    while True:
+        s, a, r, s2, a2, terminated, last = yield
+        window.append((s, a, r))
+        while len(window) > n or (window and last):
+            counted = window[:n]
+            future = q[window[n][:2]] if len(window) > n else q[s2, a2] * (not terminated)
+            target = sum(GAMMA**k * reward for k, (_, _, reward) in enumerate(counted)) + GAMMA ** len(counted) * future
+            pair = window.pop(0)[:2]
+            q[pair] += ALPHA * (target - q[pair])
+
+
+def counting_sarsa_lambda(q):
+    e, visits = np.zeros_like(q), np.ones_like(q)
+    while True:
+        s, a, r, s2, a2, terminated, last = yield
+        e[s, a] += 1
+        visits[s, a] += 1
+        q += (r + GAMMA * q[s2, a2] * (not terminated) - q[s, a]) * e / visits
+        e *= GAMMA * LAMBDA * (not last)
+
+
+def tail_only_sarsa(q, backwards, rereads):
+    """n-step Sarsa whose n outlasts the episode, so that every update belongs to the tail."""
+    window = []
+    while True:
+        s, a, r, s2, a2, _, last = yield
+        window.append((s, a, r))
+        first_reading = q[s2, a2]
+        for place in sorted(range(len(window) * last), reverse=backwards):
+            rest = window[place:]
+            target = sum(GAMMA**k * reward for k, (_, _, reward) in enumerate(rest))
+            target += GAMMA ** len(rest) * (q[s2, a2] if rereads else first_reading)
+            q[rest[0][:2]] += ALPHA * (target - q[rest[0][:2]])
