@@ -195,6 +195,12 @@ def test_each_passes_when_right_and_fails_without_its_discount(tmp_path, shape):
     assert ids(broken.findings) == ["discount-missing"]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_what_is_learned_from_a_start_that_is_not_on_the_tape_is_not_held_against_it(tmp_path, seed):
+    text = SHAPES["a_model_with_random_starts"].replace("randrange(1, 12)", "randrange(12)")
+    assert tdspec.check(written(tmp_path, text), seed=seed).verdict == "conforms"
+
+
 def test_a_missing_mask_is_seen_although_every_episode_ends_on_a_row_of_zeros(tmp_path):
     text = SHAPES["a_function_with_no_flag"].replace("(s2 != GOAL) * ", "")
     assert ids(tdspec.check(written(tmp_path, text)).findings) == ["no-terminal-mask"]
@@ -333,6 +339,19 @@ def test_an_action_space_that_is_seeded_or_made_in_every_episode_explores_every_
         ("if terminated or truncated:", "if terminated or truncated or np.random.rand() < 0.5:"),
     ]
     assert tdspec.check(edited(tmp_path, "q-learning", *edits)).verdict == "conforms"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fault_that_shows_only_while_a_row_is_incomplete_is_found_on_every_seed(tmp_path, seed):
+    edits = [
+        ("Q, actions = {},", "import collections\n    Q, actions = collections.defaultdict(lambda: 2.0),"),
+        ("row = [Q.get((s, b), 0.0) for b in actions]", "pass"),
+        ("else row.index(max(row))", "else max(actions, key=lambda b: Q[s, b])"),
+        ("max(Q.get((s2, b), 0.0) for b in actions)", "max((Q[s2, b] for b in actions if (s2, b) in Q), default=2.0)"),
+        ("old = row[a]", "old = Q[s, a]"),
+    ]
+    report = tdspec.check(edited(tmp_path, "pair-dict", *edits), seed=seed)
+    assert ids(report.findings) == ["untried-actions-skipped"]
 
 
 def test_a_warm_up_of_random_episodes_is_no_fault(tmp_path):

@@ -52,6 +52,11 @@ class Session:
                 return True
         return False
 
+    def _runs_another_file(self, inquiry: Inquiry) -> bool:
+        """Whether the loop that a script trains with is one that it has imported, as for a comparison."""
+        loops = {site[0][0].partition(".")[0] for site in inquiry.player.candidates[0].sites}
+        return loops.isdisjoint({*self.finder.defined, "<module>"})
+
     def _fail(self, entry: Entry, failure: Inconclusive) -> None:
         label = self.target.labelled(entry.label if entry.method else self.name or entry.name)
         report = Report.inconclusive(label, self.options.algorithm, failure.cause, failure.message, failure.advice)
@@ -67,6 +72,8 @@ class Session:
                 return
             short = {function.rpartition(".")[2] for function in inquiry.functions}
             if entry.kind == "script" and self.name and self.name not in {*inquiry.owners, *short}:
+                return
+            if entry.kind == "script" and self.judged and self._runs_another_file(inquiry):
                 return
             report = inquiry.report()
         except Inconclusive as failure:

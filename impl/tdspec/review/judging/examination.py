@@ -183,6 +183,8 @@ class Examination:
         left = self._left_by(Step(0, 0.0, 1, terminated=True))
         # What is left may be a penalty of the learner's own for ending the episode.
         left = left if left and self._left_by(Step(0, 0.0, 1)) else []
+        if len(left) > 1:  # the rest of a row came into being beside the visited cell
+            return [*{value for value in left if left.count(value) > 1}, math.nan]
         alphas = [source.value for source in self.knowledge.known.get("alpha", ()) if source.value < 1]
         return [*(round(left[0] / (1 - alpha), 6) for alpha in alphas[:1]), math.nan] if left else [0.0]
 

@@ -52,10 +52,23 @@ def probe_rows(exam: Examination) -> behaviour.Conduct:
     return behaviour.Conduct(broken, habits.tie_rule(facts))
 
 
+def _rows_grow(exam: Examination) -> bool:
+    rows = (step.before[0][step.state] for recording in exam.recordings for step in recording.transitions[:40])
+    return any(None in row and set(row) != {None} for row in rows)
+
+
+def probe_growing_rows(exam: Examination) -> None:
+    """A row is incomplete only in a run's first steps, so one run seldom shows how its missing values are read."""
+    steps = tuple(Step(0, -9.0, state % 2) for state in (1, 0, 0, 1, 1, 0))
+    for seed in range(12 * _rows_grow(exam)):
+        if exam.refutes(facts := exam.play(tape := Tape(steps, exam.seed + seed))):
+            return exam.add_evidence(tape, facts)
+    return None
+
+
 def passes_over_untried_actions(exam: Examination) -> dict[str, str]:
     """Where a row grows an action at a time, the untried ones are best once all the others have been punished."""
-    rows = (step.before[0][step.state] for step in exam.recordings[0].transitions)
-    if exam.reading.initial != 0 or not any(None in row and set(row) != {None} for row in rows):
+    if exam.reading.initial != 0 or not _rows_grow(exam):
         return {}
     tried, chances = 0, []
     for seed in range(30):

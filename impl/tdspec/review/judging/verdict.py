@@ -43,6 +43,8 @@ class Judge:
             tape = find_trouble(exam.is_refuted_by, exam.states, exam.seed)
             if tape:
                 exam.add_evidence(tape, exam.play(tape))
+        if exam.diagnosis.mismatch is None and not exam.forgets:
+            probes.probe_growing_rows(exam)
         if exam.diagnosis.mismatch is None and exam.player.habits.ends_by_state:
             probes.probe_terminal_row(exam)
         if exam.moves_two_tables and len(exam.player.tables) == 1 and exam.algorithms[0].tables == 2:

@@ -53,6 +53,9 @@ class Move:
 
 class Observer(Protocol):
     def on_reset(self, deck: "Deck") -> None: ...
+    def on_detour(self, deck: "Deck") -> None:
+        """Called before a step that is not on the tape, and only leads onto it."""
+
     def on_step(self, deck: "Deck", move: Move | None) -> None:
         """Called before each move is played, and with None when the run ends."""
 
@@ -108,6 +111,7 @@ class Deck:
             return None
         start = self.reset(env, world)
         if key not in keys[:-1]:
+            self.observer.on_detour(self)
             return start
         self._places[id(env)] = keys.index(key), True
         return None

@@ -71,6 +71,7 @@ class Recorder:
 
     def __post_init__(self) -> None:
         self.paths = [[self._row_paths(table, state) for state in (*self.states, TERMINAL)] for table in self.tables]
+        self._before_detour: Snapshot | None = None
         self._held: list[Any] = []
         self._learning: set[Site] = {site for table in self.tables for site in table.sites}
         self._still: Counter[Site] = Counter()
@@ -104,12 +105,16 @@ class Recorder:
         if not deck.moves and deck.tape.plants and deck.tape.plants[0][0] == 0:
             self._plant(deck, deck.tape.plants[0][1], self.read(deck))
 
+    def on_detour(self, deck: Deck) -> None:
+        self._before_detour = self._before_detour or self.read(deck)
+
     def on_step(self, deck: Deck, move: Move | None) -> None:
-        found = planted = self.read(deck)
+        planted = self.read(deck)
+        found, self._before_detour = self._before_detour or planted, None
         if self._plants is None:
             self._plants = dict(deck.tape.plants)
         if move and len(deck.moves) in self._plants:
-            self._plant(deck, self._plants[len(deck.moves)], found)
+            self._plant(deck, self._plants[len(deck.moves)], planted)
             planted = self.read(deck)
         if self.frames:
             self._note_site(deck, deck.moves[-1].site, found != self.frames[-1][1])

@@ -49,6 +49,9 @@ class Survey:
     def on_reset(self, deck: Deck) -> None:
         pass
 
+    def on_detour(self, deck: Deck) -> None:
+        pass
+
     def on_step(self, deck: Deck, move: Move | None) -> None:
         last = self.stays[-1][-1] if self.stays else None
         if (
@@ -126,7 +129,8 @@ class Survey:
             start = self.pictures[0].get(locator, {})
             given, made = list(start.values()), _untouched(visits, layout, world)  # type: ignore[union-attr]
             # The rows that are there from the start may be only the terminal ones.
-            untouched, has_zero_row = made or given, [*given, *made].count(0) >= len(columns)
+            grew = any(old is None for visit in visits for old, _ in visit.changed.values())
+            untouched, has_zero_row = made if grew else given, [*given, *made].count(0) >= len(columns)
         return Table(locator, layout, follows_reward, sites, columns, _common(untouched), has_zero_row)
 
 
