@@ -114,6 +114,20 @@ def test_a_new_registry_entry_is_reviewable(tmp_path, monkeypatch):
 
 
 @pytest.mark.peer
+@pytest.mark.parametrize(
+    ("target", "algorithm"),
+    [
+        ("rlax:expected_sarsa", "expected-sarsa"),
+        ("rlax:double_q_learning", "double-q"),
+        ("table_rl.learners:SARSA", "sarsa"),
+    ],
+)
+def test_a_published_library_conforms_with_no_adapter(target, algorithm):
+    report = tdspec.check(target, timeout=120)
+    assert (report.algorithm, report.verdict) == (algorithm, "conforms")
+
+
+@pytest.mark.peer
 @pytest.mark.parametrize("library", ["table_rl", "rlax"])
 @pytest.mark.parametrize("algorithm", ["sarsa", "q-learning", "expected-sarsa", "double-q"])
 def test_a_published_library_conforms_through_its_adapter(library, algorithm):

@@ -107,6 +107,12 @@ FAULTS = (
         stage="other",
     ),
     Fault(
+        "terminal-row-written", "only-the-visited-entry", "The last step also changes a value of the terminal state",
+        "", "No action is taken in a terminal state. Leave its values alone.",
+        Example("q-learning", _MOVE, f"{_MOVE}\n            if terminated:\n                Q[s2, a] += alpha * r"),
+        stage="other",
+    ),
+    Fault(
         "terminal-old-value-kept", "td-error", "The last step does not subtract the old value",
         "Q(s, a) + alpha * r", "Subtract Q[s, a] on the last step too.",
         Example("q-learning", _MOVE, "Q[s, a] += alpha * (r if terminated else target - Q[s, a])"),

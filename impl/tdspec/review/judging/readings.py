@@ -152,6 +152,12 @@ def ends_on_a_constant(facts: Sequence[Fact]) -> bool:
     return len(values) > 20 and len(set(values)) == 1 and any(fact.changed for fact in facts if fact.step.terminated)
 
 
+def writes_terminal_row(facts: Sequence[Fact]) -> bool:
+    ends = [fact for fact in facts if fact.step.terminated and fact.step.state != fact.step.next_state]
+    written = sum(any(cell[1] == f.step.next_state and value for cell, value in f.changed.items()) for f in ends)
+    return written > 0.9 * len(ends) > 20 and all(len(fact.changed) < 2 for fact in facts if not fact.step.is_at_an_end)
+
+
 def step_size_swings(facts: Sequence[Fact], known: Mapping[str, list[Source]]) -> bool:
     """Whether it rises as well as falls, as one does that belongs to a pair."""
     pairs = list(pairwise(fact.step for fact in facts))

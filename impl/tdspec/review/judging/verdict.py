@@ -69,6 +69,13 @@ class Judge:
         if fault := readings.misplaced_writes(exam.long_run):
             yield self._witnessed(model, None, FAULTS[fault])
             return
+        if (
+            readings.writes_terminal_row(exam.long_run)
+            and not kinds.n_step(exam.algorithms[0])
+            and not exam.knowledge.known.get("n")
+        ):
+            yield self._witnessed(model, None, FAULTS["terminal-row-written"])
+            return
         if readings.ends_on_a_constant(exam.long_run):
             yield self._witnessed(model, None, FAULTS["terminal-value-constant"])
             return

@@ -16,7 +16,7 @@ from tdspec.review.playing.envs import TapeEnv, step_method
 from tdspec.review.playing.spaces import INVENTED_STATES
 from tdspec.review.playing.walking import actions_of
 from tdspec.review.roles import part_of, role_of
-from tdspec.review.subjects.guesses import guesses, is_called
+from tdspec.review.subjects.guesses import fitting_classes, guesses, is_called
 from tdspec.review.subjects.policy import supplied_policies
 from tdspec.review.subjects.program import Program
 from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
@@ -215,7 +215,10 @@ class Binder:
         value = self.value(name, EMPTY, owner, annotation)
         if value is EMPTY:
             options = guesses(name, self.program.trees, self.values.fraction(name))
-            value = self.values.guessed[name] = self.stage.choices.pick(f"value of {name}", options)
+            classes = fitting_classes(name, self.program.trees, self.namespace)
+            classes = [kind for kind in classes if kind.__qualname__ != owner]
+            value = self.values.guessed[name] = self.stage.choices.pick(f"value of {name}", [*classes, *options])
+            value = self.build(value) if inspect.isclass(value) else value
         return value
 
     def arguments(self, function: Any, taken: tuple[str, ...] = ()) -> dict[str, Any]:

@@ -11,12 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from tdspec.reference.policies import epsilon_greedy_policy
 from tdspec.review.playing.choices import Choices
 from tdspec.review.roles import algorithm_hint, part_of, parts_by_name, role_of, timing_of
 from tdspec.review.subjects.outline import tree_of
 from tdspec.review.subjects.signatures import EMPTY, parameters_of
 
 _VALUE = re.compile(r"(?i)(?:^|_)(?:q|qs|qsa|qvals?|v|values?|vals?|row|estimate|old|current)(?:\d|_|$)")
+_SELECTOR = re.compile("(?i)select|online")
+_CHANCES = re.compile("(?i)prob|policy|^pi(?:_|$)")
 _BUNDLE = re.compile("(?i)transition|experience|exp|sample|sars[ad]*|step|t|tr")
 _TIMING = re.compile(r"(?i)^(?:next|new|old|prev|curr?|current|last)_?|_?(?:next|new|old|prev|prime|\d)$|_$|^n(?=.$)")
 _ORDERS = (
@@ -41,6 +44,7 @@ def value_parameters(function: Any) -> tuple[str, str] | None:
     names = [entry.name for entry in parameters_of(function) if entry.default is EMPTY]
     values = [name for name in names if _VALUE.search(name) and not part_of(name) and role_of(name) in (None, "table")]
     parts = {part_of(name) for name in names}
+    values = [name for name in values if len(values) < 3 or not _SELECTOR.search(name)]
     if len(values) != 2 or "reward" not in parts or "state" in parts:
         return None
     current, following = sorted(values, key=lambda name: timing_of(name) + ("max" in name.lower()))
@@ -56,6 +60,9 @@ def on_a_table(function: Any, choices: Choices) -> Any:
     is_row = choices.pick("next value", (True, False))
     greedy = bool(re.search("max|best", following)) or algorithm_hint(function.__name__) == "q-learning"
     told = any(part_of(name) in ("done", "terminated", "continuing") for name in names)
+    chances = [name for name in names if _CHANCES.search(name) and role_of(name) != "epsilon"][:1]
+    selectors = [name for name in names if _SELECTOR.search(name) and name not in (current, following)][:1]
+    extra = ("Q2",) * len(selectors) + ("epsilon",) * bool(chances and "epsilon" not in names)
 
     def update(
         Q: Any, state: int, action: int, next_state: int, next_action: int, is_terminal: bool, **rest: Any
@@ -65,12 +72,17 @@ def on_a_table(function: Any, choices: Choices) -> Any:
         rest[following] = Q[next_state].copy() if is_row else float(next_value) * (told or not is_terminal)
         rest[current] = Q[state].copy() if reads_row else float(Q[state, action])
         rest |= dict(zip(actions, map(np.int32, (action, next_action) if reads_row else (next_action,)), strict=False))
+        for name in chances:
+            epsilon = rest.pop("epsilon") if "epsilon" in extra else rest["epsilon"]
+            rest[name] = np.array(epsilon_greedy_policy(Q[next_state].tolist(), epsilon))
+        for name in selectors:
+            rest[name], rest[following] = Q[next_state].copy(), rest.pop("Q2")[next_state].copy()
         result = function(**rest)
         result = result[0] if isinstance(result, tuple) else result
         return float(result[action] if reads_row and np.ndim(result) else result)
 
     parts = ("Q", "state", "action", "next_state", "next_action", "is_terminal")
-    return _signed(update, function, parts, {current, following, *actions})
+    return _signed(update, function, parts + extra, {current, following, *actions, *chances, *selectors})
 
 
 class _Bundle(tuple[Any, ...]):

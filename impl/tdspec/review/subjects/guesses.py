@@ -2,9 +2,11 @@
 
 import argparse
 import ast
+import inspect
 import re
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -50,6 +52,18 @@ def _suggested(parent: ast.AST, node: ast.AST) -> list[Any]:
         case ast.Subscript(value, ctx=context) if value is node:
             return [defaultdict(float)] if isinstance(context, ast.Store) else [(4, 4), defaultdict(list)]
     return []
+
+
+def fitting_classes(name: str, trees: Iterable[ast.AST], home: Mapping[str, Any]) -> list[type]:
+    """Classes of the learner's own package that have every method that is asked of this parameter."""
+    asked = {parent.attr for parent, _ in _uses(name, trees) if isinstance(parent, ast.Attribute)}
+    package = home.get("__name__", "").partition(".")[0]
+    modules = [vars(module) for key, module in list(sys.modules.items()) if key.partition(".")[0] == package]
+    classes = dict.fromkeys(value for names in (home, *modules) for value in names.values() if inspect.isclass(value))
+    fitting = [
+        kind for kind in classes if asked and not inspect.isabstract(kind) and all(hasattr(kind, a) for a in asked)
+    ]
+    return sorted(fitting, key=lambda kind: -len(re.findall("(?i)const|eps", kind.__name__)))[:3]
 
 
 def _rank(value: Any) -> tuple[bool, bool]:

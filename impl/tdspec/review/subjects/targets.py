@@ -91,7 +91,7 @@ def load(target: Target, guard: Guard, values: Values) -> tuple[Program, dict[st
         tree = tree_of(
             subject if inspect.isclass(subject) or inspect.ismodule(subject) or code_of(subject) else type(subject)
         )
-        program.trees = [tree]
+        program.trees = [tree, *map(tree_of, getattr(subject, "__mro__", ())[1:])]
         stage.hinted_parts, stage.masked = step_shapes([tree]), bool(_MASKS.search(ast.unparse(tree)))
     broken = program.errors or (program.source and program.source.syntax_errors)
     if name and name not in given and name not in program.namespace:
