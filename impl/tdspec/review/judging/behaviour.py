@@ -155,7 +155,9 @@ def judge_policy(facts: Sequence[Fact], knowledge: Knowledge) -> Conduct:
         if policy.spread != "softmax":
             conduct.conventions |= {"epsilon-decays"} if policy.varies(group) else set()
             conduct.faults = {} if policy.varies(group) else _ignored_schedule(group, knowledge, policy)
-            conduct.faults |= patterns.uneven_exploration(group)
+            # A greedy choice that goes wrong in some rows also makes exploration look uneven.
+            uneven = patterns.uneven_exploration(group)
+            conduct.faults |= uneven and (patterns.misread_order(group) or uneven)
             conduct.needs_more |= patterns.looks_uneven(group)
     elif favours_best and (excess := _excess(group[len(group) // 2 :], knowledge)):
         conduct.faults = excess

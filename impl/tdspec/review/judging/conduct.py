@@ -54,7 +54,7 @@ class ConductTests:
             late = behaviour.judge_policy(self._late_in_a_longer_run(), exam.knowledge)
             warmed_up = bool(late.detail) and not late.faults and "uniform-behaviour" not in late.conventions
             conduct = late if late.detail else conduct
-        if conduct.needs_more and conduct.faults.keys() <= {"explores-too-often"}:
+        if conduct.needs_more and conduct.faults.keys() <= {"explores-too-often", "exploration-uneven"}:
             conduct = behaviour.judge_policy(exam.long_run + exam.further_long_runs(), exam.knowledge)
         if "softmax-behaviour" not in conduct.conventions:
             rows = probes.probe_rows(exam)
