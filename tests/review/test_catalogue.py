@@ -11,8 +11,8 @@ from tests.review.gallery import PAGE, gallery
 from tests.review.planting import edited, ids
 
 FAULTS = [fault for group, faults in GROUPS.items() if group != "Fuzzy learners" for fault in faults]
-# A third run by default, taken from every group.
-PLANTED = [pytest.param(f, id=f.id, marks=[pytest.mark.slow] * bool(n % 3)) for n, f in enumerate(FAULTS)]
+# A sixth run by default, taken from every group.
+PLANTED = [pytest.param(f, id=f.id, marks=[pytest.mark.slow] * bool(n % 6)) for n, f in enumerate(FAULTS)]
 WORKED = {"row": [2, 0], "action": 0, "reward": 1, "next_row": [1, 3], "next_action": 0, "epsilon": 0.2}
 WORKED |= {"other_row": [0, 0], "other_next_row": [5, 2], "alpha": 0.5, "gamma": 0.9}
 
