@@ -52,9 +52,13 @@ def probe_rows(exam: Examination) -> behaviour.Conduct:
     return behaviour.Conduct(broken, habits.tie_rule(facts))
 
 
+def _is_incomplete(row: tuple[float | None, ...]) -> bool:
+    return None in row and set(row) != {None}
+
+
 def _rows_grow(exam: Examination) -> bool:
     rows = (step.before[0][step.state] for recording in exam.recordings for step in recording.transitions[:40])
-    return any(None in row and set(row) != {None} for row in rows)
+    return any(map(_is_incomplete, rows))
 
 
 def probe_growing_rows(exam: Examination) -> None:
@@ -74,7 +78,7 @@ def passes_over_untried_actions(exam: Examination) -> dict[str, str]:
     for seed in range(30):
         for step in exam.player.play(Tape((Step(0, -1.0, 0),) * 8, exam.seed + seed)).transitions:
             row = step.before[0][step.state]
-            if step.legal is None and None in row and set(row) != {None} and all(v is None or v < 0 for v in row):
+            if step.legal is None and _is_incomplete(row) and all(v is None or v < 0 for v in row):
                 tried += row[step.action] is not None
                 chances.append(1 - row.count(None) / len(row))
     if tried > sum(chances) and unlikely(tried, chances):

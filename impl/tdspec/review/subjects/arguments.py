@@ -72,11 +72,15 @@ class Binder:
     def _is_env(self, value: Any) -> bool:
         return isinstance(value, TapeEnv) or self._plays(type(value))
 
+    def _objects(self) -> list[Any]:
+        """The file's globals, then the variables of each call that was interrupted as it loaded."""
+        used = (value for _, variables in self.program.calls for value in variables.values())
+        return [*self.namespace.values(), *used]
+
     def _envs(self) -> Iterator[Callable[[], Any]]:
         """The subject's own environments come first, since it may rely on their particulars."""
         values = list(self.namespace.values())
-        used = [value for _, variables in self.program.calls for value in variables.values()]
-        found = [value for value in (self.namespace.get("env"), *values, *used) if self._is_env(value)]
+        found = [value for value in (self.namespace.get("env"), *self._objects()) if self._is_env(value)]
         # An agent with no loop only asks it for sizes, so there anything called env will do.
         found += [self.namespace["env"]] if self.stepwise and "env" in self.namespace else []
         own = [lambda v=v: self.program.taped(copy.deepcopy(v)) for v in found[:1]]
@@ -125,11 +129,9 @@ class Binder:
         """The value that the file's own code gives to this name."""
         calls = [call for call in self.program.calls if name in call[1]]
         own = [variables for function, variables in calls if function == owner]
-        held = [
-            *self.namespace.values(),
-            *(value for _, variables in self.program.calls for value in variables.values()),
+        own += [
+            vars(v) for v in self._objects() if type(v).__qualname__ == owner and name in getattr(v, "__dict__", ())
         ]
-        own += [vars(v) for v in held if type(v).__qualname__ == owner and name in getattr(v, "__dict__", ())]
         if not own and self.program.source and (known := {name, name.upper()} & self.namespace.keys()):
             return self.namespace[max(known)]
         for variables in own or [variables for function, variables in calls if function != "<module>"]:

@@ -57,12 +57,12 @@ def _suggested(parent: ast.AST, node: ast.AST) -> list[Any]:
 def fitting_classes(name: str, trees: Iterable[ast.AST], home: Mapping[str, Any]) -> list[type]:
     """Classes of the learner's own package that have every method that is asked of this parameter."""
     asked = {parent.attr for parent, _ in _uses(name, trees) if isinstance(parent, ast.Attribute)}
+    if not asked:
+        return []
     package = home.get("__name__", "").partition(".")[0]
     modules = [vars(module) for key, module in list(sys.modules.items()) if key.partition(".")[0] == package]
     classes = dict.fromkeys(value for names in (home, *modules) for value in names.values() if inspect.isclass(value))
-    fitting = [
-        kind for kind in classes if asked and not inspect.isabstract(kind) and all(hasattr(kind, a) for a in asked)
-    ]
+    fitting = [kind for kind in classes if not inspect.isabstract(kind) and all(hasattr(kind, a) for a in asked)]
     return sorted(fitting, key=lambda kind: -len(re.findall("(?i)const|eps", kind.__name__)))[:3]
 
 
