@@ -12,7 +12,7 @@ from tdspec.review import fuzzy
 from tdspec.review.errors import Inconclusive, Overdue, Stop
 from tdspec.review.options import Options
 from tdspec.review.playing.stage import Stage
-from tdspec.review.report import Report
+from tdspec.review.report import Report, Verdict
 from tdspec.review.session import Session, raise_load_failure
 from tdspec.review.subjects.callers import callers
 from tdspec.review.subjects.entries import Finder
@@ -83,7 +83,8 @@ def _review(target: Target, options: Options) -> list[Report]:
                 raise failure_of(error, guard) from None
         session = Session(Finder(program, given), target, options, name)
         reports = session.run()
-        return (not session.judged and _through_a_caller(session, reports)) or reports
+        is_unsettled = all(report.verdict is Verdict.INCONCLUSIVE for report in reports)
+        return (is_unsettled and _through_a_caller(session, reports)) or reports
 
 
 def review_subject(subject: Any, options: Options) -> list[Report]:

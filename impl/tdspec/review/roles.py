@@ -18,7 +18,7 @@ _PARAMETERS = {
     "epsilon-decay": f"{_EPSILON}decay(?:rate|factor|steps|episodes|frames)?|decayrate",
     "alpha-decay": f"{_ALPHA}decay(?:rate|factor)?",
     "floor": f"{_END}(?:{_EPSILON}|{_ALPHA})|(?:{_EPSILON}|{_ALPHA}){_END}",
-    "lam": "(?:td|trace)?(?:lam|lamb|lambd|lambtha|lamda|lmbda|lmbd|lmda|lbda|lambda)(?:a|val|value|param|coeff|factor)?|tracedecay(?:rate)?",  # noqa: E501
+    "lam": "(?:td|trace)?(?:lam|lamb|lambd|lambtha|lamda|lmbda|lmbd|lmda|lbda|lbd|lambda)(?:a|val|value|param|coeff|factor)?|l|tracedecay(?:rate)?",  # noqa: E501
     "temperature": f"{_START}?(?:temperature|temp|tau)",
     "n": "n|nstep|nsteps|stepn",
     "episodes": f"{_COUNT}?(?:of)?(?:train|training)?(?:episodes|epochs|games)|{_COUNT}(?:of)?(?:train|training)?(?:episode|eps?|epis?|epoch)|episodes?(?:num|count|limit|number)",  # noqa: E501

@@ -33,6 +33,11 @@ FAULTS = (
         example=Example("q-learning", "Q[s, a] += alpha *", "Q[s] += alpha *"),
     ),
     _Conduct(
+        "row-initialised-again", "only-the-visited-entry", "A state's values are wiped when it is met again",
+        advice="Make a row only if it is missing, and look for it under the key that it is stored by.",
+        example=Example("q-learning", "future = Q[s2].max()", "Q[s2] = 0\n            future = Q[s2].max()"),
+    ),
+    _Conduct(
         "wrong-entry-updated", "only-the-visited-entry", "The update is written to another entry than the visited one",
         advice="Update the state and action that the step started from, before moving on to the next.",
         example=Example("q-learning", "Q[s, a] += alpha * (target - Q[s, a])",

@@ -11,7 +11,7 @@ from typing import Any
 
 from tdspec.reference import returns, rules, traces
 from tdspec.review.catalogue.update import Update, misread, moved, next_values, outcomes, targets
-from tdspec.review.judging.model import Model
+from tdspec.review.judging.model import Model, sample_mean_rate
 from tdspec.review.playing.recording import Transition
 
 Cells = dict[tuple[int, int, int], float]  # by table, state and action
@@ -67,6 +67,15 @@ def _keeps_traces(model: Model, step: Transition, update: Update) -> set[bool]:
     return verdicts
 
 
+def _counted_rates(step: Transition, marked: Traces) -> list[Traces]:
+    """The counts were read at the next step, whose own pair may or may not have been counted before the update."""
+    next_state = step.restart if step.last else step.next_state
+    return [
+        {(s, a): sample_mean_rate((step.counts[s][a] or 0) - ((s, a) == late)) for s, a in marked}
+        for late in (None, *(pair for pair in marked if pair[0] == next_state))
+    ]
+
+
 def _traced(model: Model, step: Transition, memory: Any, fitted: float) -> Futures:
     old, last_next_value, rates = memory or ({}, None, {})
     table, visited = step.before[0], (step.state, step.action)
@@ -90,12 +99,13 @@ def _traced(model: Model, step: Transition, memory: Any, fitted: float) -> Futur
     )
     if model.has("true-online-old-value-wrong") and not step.last:
         next_value = update.value
-    for target in targets(model.algorithm, update, model.faults):
+    all_rates = _counted_rates(step, marked) if model.alpha.counted else [rates]
+    for target, used_rates in product(targets(model.algorithm, update, model.faults), all_rates):
         error = rules.td_error(update.value, target)
         cells = {
             (0, s, a): traces.true_online_update(table[s][a], error, drift, trace, (s, a) == visited, update.alpha)
             if is_true_online
-            else traces.trace_update(table[s][a], error, trace, rates.get((s, a), update.alpha))
+            else traces.trace_update(table[s][a], error, trace, used_rates.get((s, a), update.alpha))
             for (s, a), trace in marked.items()
         }
         for keeps in _keeps_traces(model, step, update):

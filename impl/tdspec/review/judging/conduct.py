@@ -1,8 +1,10 @@
 """The tests of how a learner acts, in the order in which their findings explain one another."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tdspec.review.catalogue import kinds
+from tdspec.review.errors import Inconclusive
 from tdspec.review.judging import behaviour, habits, probes, readings
 from tdspec.review.judging.behaviour import Conduct
 from tdspec.review.judging.decisions import decisions, unlikely
@@ -41,9 +43,23 @@ class ConductTests:
             conduct.faults |= probes.faults_at_own_step_limit(exam)
         if (site := exam.player.habits.discarding_site) and not exam.diagnosis.mismatch:
             conduct.faults["step-discarded"] = f"After the step at line {site[0][1]}, it learns as if it had not moved."
+        elif self.values.has_long_period and not exam.diagnosis.mismatch:
+            conduct.faults |= self._periodic_faults()
         if len(exam.player.tables) == 2:
             conduct.faults |= habits.coin_faults(facts)
         return conduct
+
+    def _periodic_faults(self) -> dict[str, str]:
+        """An evaluation that falls in mid-episode leaves training to go on in an environment that has moved."""
+        player, self.values.shortens_periods = self.exam.player, True
+        try:
+            with suppress(Inconclusive):
+                player.play(random_tape(self.exam.states, (9,) * 12, self.exam.seed))
+        finally:
+            self.values.shortens_periods = False
+        if site := player.habits.discarding_site:
+            return {"step-discarded": f"Now and then it steps at line {site[0][1]}, then learns as if it had not moved."}
+        return {}
 
     def _policy(self) -> Conduct:
         exam = self.exam

@@ -14,6 +14,7 @@ from tdspec.review.judging.replay import Fact, Mismatch, Replay
 Runs = Sequence[Sequence[Fact]]
 _SPREADS: tuple[Spread, ...] = ("all", "non-greedy", "inverted")
 _CLOCKS = [Source(clock=clock) for clock in get_args(Clock)]
+_COUNTED = [Source(counted=True)]
 _LONGEST_WINDOW = 10
 _MOST_EFFORT = 40_000  # steps replayed, which unlike seconds is the same on every machine
 
@@ -124,6 +125,9 @@ class Search:
             rounds[1:3] = rounds[2], rounds[1]
         constants = [source for source in self.knowledge.guesses("alpha", always=True) if source.guessed]
         rounds.insert(len(rounds) - (not alphas), (1, constants[1:], gammas[:6]))
+        if self.multi_step and self.runs[-1][0].step.counts:
+            rounds[1:1] = [(0, _COUNTED, gammas)]
+            rounds.append((1, _COUNTED, gammas[:2]))
         rounds += [(2, alphas[:1], gammas[:2]), (0, _CLOCKS, others)]
         # With no faults allowed the tolerance is coarse, and then a fitted step size could hide anything.
         for size, alpha_sources, gamma_sources in rounds if self.most_faults else rounds[:1]:

@@ -29,7 +29,8 @@ def _step_size(exam: Examination) -> str:
         steps = [fact.step for fact in exam.long_run]
         within = any(model.alpha.at(a) != model.alpha.at(b) for a, b in pairwise(steps) if not b.first)
         return "per-step" if within else "per-episode"
-    if model.alpha.clock == "visit" and all(abs(v - harmonic(n - 1)) < 2e-3 for n, (v, _) in schedule.items()):
+    is_harmonic = all(abs(value - harmonic(count - 1)) < 2e-3 for count, (value, _) in schedule.items())
+    if model.alpha.counted or (model.alpha.clock == "visit" and is_harmonic):
         return "sample-mean"
     return _CLOCKS.get(model.alpha.clock or "", "constant")
 

@@ -5,12 +5,17 @@ from typing import Literal
 
 from tdspec.algorithms import Algorithm
 from tdspec.reference.policies import softmax_policy
+from tdspec.reference.schedules import harmonic
 from tdspec.review.catalogue import Fault, Update
 from tdspec.review.playing.recording import Transition
 from tdspec.review.playing.scope import Locator
 
 Clock = Literal["constant", "episode", "visit", "shared-visit", "state-visit", "step"]
 Spread = Literal["all", "non-greedy", "inverted", "softmax"]
+
+
+def sample_mean_rate(visits: float | None) -> float:
+    return harmonic(max(round(visits or 0) - 1, 0))
 
 
 @dataclass(frozen=True)
@@ -22,8 +27,11 @@ class Source:
     later: bool = False  # read after the step, not before
     clock: Clock | None = None
     guessed: bool = False  # one of the code's constants, and not a value known to have this role
+    counted: bool = False  # one over the learner's own count of visits to a pair
 
     def at(self, step: Transition) -> float:
+        if self.counted:
+            return sample_mean_rate(step.counts[step.state][step.action])
         readings = step.later_readings if self.later else step.readings
         return readings.get(self.locator, self.value) if self.locator else self.value
 

@@ -118,11 +118,12 @@ def empty_mask_gives_nan(exam: Examination) -> bool:
 
 def _into_terminal_row(exam: Examination) -> tuple[Tape, list[Fact]] | None:
     """Steps into the environment's own terminal state, with values planted there. None if that cannot be done."""
-    if exam.player.world.terminal is None or TERMINAL not in exam.player.tables[0].layout.rows:
+    is_located = TERMINAL in exam.player.tables[0].layout.rows
+    if exam.player.world.terminal is None or not (is_located or exam.player.habits.ends_by_state):
         return None
     rows = _widened((*_START[: exam.states], _START[-1]), exam)
     steps = (Step(0, 1.0, 1), Step(0, 2.0, TERMINAL, terminated=True)) * 4
-    tape = Tape(steps, exam.seed, tuple((n, (rows, rows)) for n in range(1, len(steps), 2)))
+    tape = Tape(steps, exam.seed, tuple((n, (rows, rows)) for n in range(1, len(steps), 2)), None if is_located else 5.0)
     facts = exam.play(tape)
     return (tape, facts) if any(any(fact.step.before[0][TERMINAL]) for fact in facts) else None
 

@@ -133,16 +133,24 @@ def misplaced_writes(facts: Sequence[Fact]) -> str | None:
     """The fault, if the cells that change are not those that a TD update could change."""
     kinds: Counter[str] = Counter()
     episode: list[Transition] = []
+    later_actions = 0  # those that differ from the first of their episode
     for fact in facts:
         step = fact.step
         episode = [step] if step.first else [*episode, step]
         cells = {cell[1:] for cell in fact.changed}
+        later_actions += step.action != episode[0].action
         if cells and len(episode) > 1 and (step.state, step.action) not in cells:
             kinds["state-not-advanced"] += cells == {(episode[0].state, step.action)}
             kinds["wrong-entry-updated"] += len(cells) == 1 and min(cells)[0] in (step.state, step.next_state)
         if len(cells) > 1 and step.first:
             values = set(fact.changed.values())
             kinds["other-entries-change"] += 4 * (len(values) == 1 or {state for state, _ in cells} == {step.state})
+        if cells == {(step.state, episode[0].action)} and step.action != episode[0].action:
+            kinds["first-action-credited"] += 1
+        wiped = {cell[1] for cell, value in fact.changed.items() if not value and cell[1:] != (step.state, step.action)}
+        kinds["row-initialised-again"] += 3 * bool(wiped & {step.state, step.next_state} and not step.is_at_an_end)
+    if kinds.pop("first-action-credited", 0) > max(0.9 * later_actions, 20):
+        return "wrong-entry-updated"
     fault, count = (kinds.most_common(1) or [("", 0)])[0]
     return fault if count > 0.4 * len(facts) else None
 

@@ -1,6 +1,6 @@
 """Reading and writing the numbers in a table of any kind: arrays, tensors, DataFrames, and nested dicts and lists."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from numbers import Real
 from typing import Any
@@ -110,6 +110,19 @@ def write_cell(table: Any, path: Path, value: float) -> None:
         table[path[-1] if isinstance(table, Mapping) else int(path[-1])] = value
     except (TypeError, ValueError, RuntimeError):
         return
+
+
+def fill_except(table: Any, kept: Collection[Path], value: float) -> None:
+    if isinstance(table, np.ndarray) and table.flags.writeable:
+        old = {path: read_cell(table, path) for path in kept}
+        table[...] = value
+        cells = {path: number for path, number in old.items() if number is not None}
+    else:
+        found = contents(table)
+        paths = np.ndindex(found.shape) if isinstance(found, np.ndarray) else found or ()
+        cells = {path: value for path in paths if path not in kept}
+    for path, number in cells.items():
+        write_cell(table, path, number)
 
 
 def _readable(table: Any) -> Any:

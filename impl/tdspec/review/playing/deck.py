@@ -77,6 +77,7 @@ class Deck:
         self.overran = False  # the learner stepped on after termination
         self.ended_fresh = False  # it had reset when the tape ran out
         self.idle_steps = 0
+        self.watched_steps = 0  # in a real environment, before any tape can stand for it
         self._places: dict[int, tuple[int, bool]] = {}
         self._moved_idly: dict[int, Site] = {}
         self._finished = False
@@ -119,6 +120,16 @@ class Deck:
     def is_in_mid_episode(self, env: Any) -> bool:
         return not self._places.get(id(env), (None, True))[1] and not self.moves[-1].step.terminated
 
+    def has_terminated(self, env: Any) -> bool:
+        return not self._places.get(id(env), (None, True))[1] and self.moves[-1].step.terminated
+
+    def _came_between(self, site: Site) -> bool:
+        """Whether another loop began and ended an episode in the middle of one that was played from this site."""
+        own = [move for move in self.moves if move.site == site]
+        opener = next(move for move in reversed(self.moves) if move.fresh)
+        is_cut_short = bool(own) and not (own[-1].step.terminated or own[-1].step.truncated)
+        return is_cut_short and opener.site == self.moves[-1].site != site
+
     def _audible(self, step: Step, world: World) -> Step:
         """The step, with its ending put in a form that this learner can be told about."""
         has_flag = "truncated" in self.parts or ("info" in self.parts and world.has_time_limit)
@@ -141,6 +152,8 @@ class Deck:
             self._moved_idly[id(env)] = site
             return self.sample(world, TERMINAL), Step(0, 0.0, TERMINAL, terminated=True)
         state, fresh = self._places.get(id(env), (0, True))
+        if not fresh and self.moves[-1].step.terminated and self._came_between(site):
+            self.habits.discarding_site = self.moves[-1].site
         self.overran |= not fresh and site not in self.habits.idle_sites and self.moves[-1].step.terminated
         if self._finished or self.exhausted or self.overran or site in self.habits.idle_sites:
             self.finish(fresh or site in self.habits.idle_sites, plain_action(action))

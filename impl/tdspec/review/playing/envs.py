@@ -154,9 +154,9 @@ def taped_methods(stage: "Stage", kind: type, step_name: str) -> dict[str, Calla
         world = stage.own_world(type(env).__qualname__, lambda: walk(env))
         sample, answer = stage.reset(env, world)
         with stage.walk():
-            silent = real_reset(env, *arguments, **keywords) is None
+            real_answer = real_reset(env, *arguments, **keywords)
         show(env, world, sample)
-        return None if silent else answer
+        return real_answer if world.reset_hides_state else answer
 
     @functools.wraps(real_step)
     def step(env: Any, *arguments: Any, **keywords: Any) -> Any:

@@ -20,6 +20,7 @@ from tdspec.review.playing.worlds import STATES, World
 
 _STAY = 9
 _MOST_EFFORT = 3_000  # steps surveyed in finding out how to drive it
+_WATCHED_ENOUGH = 200
 _MOST_STATES = 4
 _MOST_TABLES = 5
 
@@ -51,15 +52,21 @@ class Player:
             self.run(tape.seed)
         except Stop:
             pass
+        except Inconclusive as failure:
+            # What follows a training that was watched to its end is of no interest.
+            if failure.cause in FATAL_CAUSES or deck.watched_steps < _WATCHED_ENOUGH:
+                raise
         finally:
             self.furthest = max(self.furthest, len(deck.moves))
-            self._effort += len(deck.moves) + deck.idle_steps // 20
+            self._effort += len(deck.moves) + (deck.idle_steps + deck.watched_steps) // 20
             self.stage.deck = self.stage.waiting = self.stage.dialect = None
         deck.finish()
         return deck
 
     def play(self, tape: Tape, tables: Sequence[Table] | None = None) -> Recording:
-        recorder = self.recorder = Recorder(tables or self.tables, self.habits.states, self.world, self.watched)
+        recorder = self.recorder = Recorder(
+            tables or self.tables, self.habits.states, self.world, self.watched, self.survey.counts
+        )
         with looking_inside(recorder.inner_readings) if self.looks_inside else nullcontext():
             deck = self._play(tape, recorder)
         return recorder.recording(deck)
@@ -72,7 +79,7 @@ class Player:
         if len(kept) < len(self.world.actions):
             samples = [replace(sample, legal=None) for sample in self.world.samples]
             self.world = replace(self.world, actions=[self.world.actions[n] for n in kept], samples=samples)
-        for table in self.candidates:
+        for table in filter(None, (*self.candidates, self.survey.counts)):
             table.layout = replace(table.layout, keys=[table.layout.keys[columns[n]] for n in kept])
         return True
 
@@ -99,9 +106,11 @@ class Player:
             "no-steps", "It never steps an environment.", f"Name the learner with FILE:NAME. {ADAPTER_ADVICE}"
         )
         longest_stay = None
-        for _ in range(6):
+        for _ in range(7):
             survey = Survey(longest_stay)
             deck = self._play(calibration_tape(STATES, _STAY, seed), survey)
+            if deck.watched_steps:
+                continue
             if deck.world is None:
                 break
             world = deck.world
@@ -114,7 +123,8 @@ class Player:
                 continue
             if not tables and not longest_stay and len({move.site for move in deck.moves}) == 1:
                 # A table that is made afresh for each episode shows only in mid-episode.
-                longest_stay = _STAY - 2
+                # And where the first actions of all episodes were alike, one that credits only those was missed.
+                longest_stay, seed = _STAY - 2, seed + 1
                 continue
             learning = {site for table in tables for site in table.sites}
             # With no table in sight, the site that used up the tape is the one to suspect.

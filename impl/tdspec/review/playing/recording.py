@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
-from tdspec.review.playing.cells import GridReader, Path, write_cell
+from tdspec.review.playing.cells import GridReader, Path, fill_except, write_cell
 from tdspec.review.playing.deck import Deck, Move
 from tdspec.review.playing.scope import Locator, Site
 from tdspec.review.playing.survey import Table
@@ -16,7 +16,8 @@ from tdspec.review.playing.tapes import TERMINAL, Rows, Tape
 from tdspec.review.playing.worlds import World
 
 # A row for each state, with the terminal state's last. A cell that is not in the table yet is None.
-Snapshot = tuple[tuple[tuple[Any, ...], ...], ...]
+Grid = tuple[tuple[Any, ...], ...]
+Snapshot = tuple[Grid, ...]
 Readings = dict[Locator, float]
 _IDLE_AFTER = 10
 
@@ -45,6 +46,7 @@ class Transition:
     absent: tuple[bool, ...] = ()  # the cells of s' that were not in the table yet
     first_visit: bool = False
     earned: float = 0.0
+    counts: Grid = ()  # the learner's own count of visits to each pair, after the step
 
     @property
     def is_at_an_end(self) -> bool:
@@ -66,21 +68,24 @@ class Recorder:
     states: Sequence[int]
     world: World
     watched: Sequence[Locator]
-    frames: list[tuple[Snapshot, Snapshot, Readings]] = field(default_factory=list)
+    counts: Table | None = None
+    frames: list[tuple[Snapshot, Snapshot, Readings, Grid]] = field(default_factory=list)
     inner_readings: Readings = field(default_factory=dict)  # since the last step
 
     def __post_init__(self) -> None:
-        self.paths = [[self._row_paths(table, state) for state in (*self.states, TERMINAL)] for table in self.tables]
+        self.paths = list(map(self._paths, self.tables))
+        self._count_reader = GridReader(self._paths(self.counts) if self.counts else [])
         self._before_detour: Snapshot | None = None
         self._held: list[Any] = []
         self._learning: set[Site] = {site for table in self.tables for site in table.sites}
         self._still: Counter[Site] = Counter()
         self._readers = [GridReader(paths) for paths in self.paths]
+        self._terminal_row: tuple[float, ...] = ()
         self._plants: dict[int, Sequence[Rows]] | None = None
 
-    def _row_paths(self, table: Table, state: int) -> list[Path | None]:
-        actions = range(len(self.world.actions))
-        return [table.layout.path(state, a) if state in table.layout.rows else None for a in actions]
+    def _paths(self, table: Table) -> list[list[Path | None]]:
+        actions, layout = range(len(self.world.actions)), table.layout
+        return [[layout.path(s, a) if s in layout.rows else None for a in actions] for s in (*self.states, TERMINAL)]
 
     def _objects(self, deck: Deck) -> list[Any]:
         objects = [deck.scope.resolve(table.locator) for table in self.tables]
@@ -91,7 +96,13 @@ class Recorder:
         return objects
 
     def read(self, deck: Deck) -> Snapshot:
-        return tuple([reader.read(table) for reader, table in zip(self._readers, self._objects(deck), strict=True)])
+        tables = [reader.read(table) for reader, table in zip(self._readers, self._objects(deck), strict=True)]
+        return tuple([(*rows[:-1], self._terminal_row) for rows in tables] if self._terminal_row else tables)
+
+    def _plant_elsewhere(self, deck: Deck, value: float) -> None:
+        for table, paths in zip(self._objects(deck), self.paths, strict=True):
+            fill_except(table, {path for row in paths for path in row if path}, value)
+        self._terminal_row = (value,) * len(self.world.actions)
 
     def _plant(self, deck: Deck, values: Sequence[Rows], present: Snapshot) -> None:
         for table, paths, rows, old_rows in zip(self._objects(deck), self.paths, values, present, strict=False):
@@ -115,6 +126,9 @@ class Recorder:
             self._plants = dict(deck.tape.plants)
         if move and len(deck.moves) in self._plants:
             self._plant(deck, self._plants[len(deck.moves)], planted)
+            # A row that is made on demand exists only once an episode has ended in it.
+            if deck.tape.elsewhere is not None and any(earlier.step.terminated for earlier in deck.moves):
+                self._plant_elsewhere(deck, deck.tape.elsewhere)
             planted = self.read(deck)
         if self.frames:
             self._note_site(deck, deck.moves[-1].site, found != self.frames[-1][1])
@@ -122,7 +136,8 @@ class Recorder:
         readings = {
             locator: float(value) for locator, value in values.items() if isinstance(value, float | int | np.number)
         }
-        self.frames.append((found, planted, self.inner_readings | readings))
+        counts = self._count_reader.read(deck.scope.resolve(self.counts.locator)) if self.counts else ()
+        self.frames.append((found, planted, self.inner_readings | readings, counts))
         self.inner_readings.clear()
 
     def _note_site(self, deck: Deck, site: Site, learned: bool) -> None:
@@ -145,7 +160,7 @@ class Recorder:
             following = deck.moves[number + 1] if number + 1 < len(deck.moves) else None
             last = following.fresh if following else deck.ended_fresh
             next_action = following.action if following else deck.last_action
-            step, (_, before, readings), (after, _, later) = move.step, *self.frames[number : number + 2]
+            step, (_, before, readings, _), (after, _, later, counts) = move.step, *self.frames[number : number + 2]
             restart = following.state if following else deck.tape.steps[-1].start
             transition = Transition(
                 move.state, self._index(move.action), step.reward, step.next_state, step.terminated,
@@ -153,6 +168,7 @@ class Recorder:
                 None if last or next_action is None else self._index(next_action), restart if last else None,
                 readings, later, number,
                 deck.sample(self.world, move.state).legal, deck.sample(self.world, step.next_state).legal,
+                counts=counts,
             )  # fmt: skip
             if move.fresh or not episodes:
                 episodes.append([])

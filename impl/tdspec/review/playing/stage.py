@@ -47,6 +47,7 @@ class Stage:
         self.reseed(0)
         self.walking = self.numbers_actions = False
         self.masked = False
+        self.steps_asked = 0
         self.hinted_parts: list[tuple[str, ...]] = []
         self.invented_actions: list[Any] = list(range(4))
         self.dialect: tuple[str, ...] | None = None  # fixed while the reviewer supplies the loop
@@ -163,6 +164,7 @@ class Stage:
         return self.step(env, world, action)
 
     def _answer(self, world: World, sample: Sample, step: Step) -> Any:
+        self.steps_asked += 1
         parts = self._dialect(world)[1]
         info = self._info(sample)
         if step.truncated and "done" in parts:

@@ -29,6 +29,7 @@ class Table:
     columns: list[Any]
     initial: float | None  # the one value that untouched cells hold, NaN if they differ, None if there are none
     has_zero_row: bool
+    is_a_count: bool = False  # of visits
 
     @property
     def rank(self) -> tuple[bool, ...]:
@@ -45,6 +46,7 @@ class Survey:
     numbers: dict[Locator, float] = field(default_factory=dict)
     owners: dict[Locator, type] = field(default_factory=dict)
     aliases: dict[Locator, set[str]] = field(default_factory=dict)  # a table's other names at the start
+    counts: Table | None = None  # of visits to each pair, once `tables` has looked
 
     def on_reset(self, deck: Deck) -> None:
         pass
@@ -95,7 +97,8 @@ class Survey:
     def tables(self, world: World) -> list[Table]:
         """The likeliest first."""
         found = [table for locator in self.pictures[-1] if (table := self._table(locator, world))]
-        return sorted(found, key=lambda table: table.rank)
+        self.counts = next((table for table in found if table.is_a_count), None)
+        return sorted((table for table in found if not table.is_a_count), key=lambda table: table.rank)
 
     def _table(self, locator: Locator, world: World) -> Table | None:
         if locator not in self.pictures[min(1, len(self.pictures) - 1)] and locator not in self.pictures[-2]:
@@ -115,7 +118,8 @@ class Survey:
         pulls = [pull for visit in visits if (pull := _pull(visit, layout))]
         follows_reward = abs(sum(pulls)) == len(pulls) > 1
         if not follows_reward and all(after % 1 == 0 and after >= 0 for v in visits for _, after in v.changed.values()):
-            return None  # a count of visits
+            rises = all(after >= (before or 0) for visit in visits for before, after in visit.changed.values())
+            return Table(locator, layout, False, sites, [], None, False, is_a_count=True) if rises else None
         if isinstance(final, np.ndarray):
             start = next(picture[locator] for picture in self.pictures if locator in picture)
             axis = next(iter(layout.rows.values())).index(ACTION)

@@ -28,6 +28,7 @@ class Tape:
     steps: tuple[Step, ...]
     seed: int
     plants: tuple[tuple[int, Sequence[Rows]], ...] = ()
+    elsewhere: float | None = None  # planted in all other rows, to reach a terminal one whose place is unknown
 
 
 def calibration_tape(states: int, length: int, seed: int) -> Tape:

@@ -4,6 +4,7 @@ import copy
 import pickle
 import random
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from enum import EnumType
@@ -138,6 +139,7 @@ def walked_world(
         )
 
     over = True
+    tried: Counter[tuple[str, int]] = Counter()
     parts: tuple[str, ...] | None = None
     for turn in range(_WALK * 8):
         if turn > _WALK and (world.terminal or not own or len(seen) > _WALK / 2):
@@ -148,14 +150,24 @@ def walked_world(
             state, info = first if world.reset_has_info else (first, {})
             if isinstance(first, tuple) and isinstance(first[-1], bool) and isinstance(first[0], tuple | list):
                 state, world.reset_extras = first[0], first[1:]
-            state = _current_state(env) if state is None else state
+            if state is None or world.gives_only_reward:
+                world.reset_hides_state |= key_of(state) != key_of(state := _current_state(env))
             opening_info, start = info, state
         if (key := key_of(state)) not in seen:
             seen[key] = sample(state, info)
         legal = seen[key].legal or [True] * len(actions)
-        result = step(state, draw.choice([action for action, allowed in zip(actions, legal, strict=True) if allowed]))
-        if isinstance(result, Real):
-            world.gives_only_reward, parts, result = True, BARE[:2], (_current_state(env), result)
+        options = [number for number, allowed in enumerate(legal) if allowed]
+        # Where chance has found no goal, taking the least tried action covers the ground far sooner.
+        is_lost = turn > _WALK
+        choice = min(options, key=lambda number: tried[key, number]) if is_lost else draw.choice(options)
+        tried[key, choice] += 1
+        result = step(state, actions[choice])
+        if isinstance(result, Real) and not world.gives_only_reward:
+            # It has to be asked for its state, so what reset returned may have been something else.
+            world.gives_only_reward, parts, over = True, BARE[:2], True
+            seen.clear()
+            continue
+        result = (_current_state(env), result) if world.gives_only_reward else result
         if parts is None:
             world.record = record_of(result)
             parts = tuple(world.record.fields) if world.record else _parts(result, state, hinted)

@@ -37,11 +37,13 @@ class World:
     parts: tuple[str, ...] | None = None
     reset_has_info: bool = False
     reset_extras: tuple[Any, ...] = ()  # what follows the state, such as a reward of 0 and a flag
+    reset_hides_state: bool = False  # reset returns nothing, or something else
     record: Record | None = None
     gives_only_reward: bool = False  # and is asked for its state
     terminal_reward: float | None = None
     has_time_limit: bool = True  # as any that is, or wraps, one of Gym's may have
     invented: bool = False
+    is_inline: bool = False  # it is written into the learner's loop
     ends_in_play: bool = False  # an episode was seen to terminate on an observation that also occurs in play
 
     @property

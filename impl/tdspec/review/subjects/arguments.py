@@ -13,6 +13,7 @@ import numpy as np
 
 from tdspec.review.errors import Inconclusive
 from tdspec.review.playing.envs import TapeEnv, step_method
+from tdspec.review.playing.sightings import is_own_object
 from tdspec.review.playing.spaces import INVENTED_STATES
 from tdspec.review.playing.walking import actions_of
 from tdspec.review.roles import part_of, role_of
@@ -81,6 +82,9 @@ class Binder:
         """The subject's own environments come first, since it may rely on their particulars."""
         values = list(self.namespace.values())
         found = [value for value in (self.namespace.get("env"), *self._objects()) if self._is_env(value)]
+        # An environment that is written into the loop is known only by its name.
+        named = [self.namespace, *(variables for _, variables in self.program.calls)]
+        found += [v for scope in named for k, v in scope.items() if role_of(k) == "env" and is_own_object(v)]
         # An agent with no loop only asks it for sizes, so there anything called env will do.
         found += [self.namespace["env"]] if self.stepwise and "env" in self.namespace else []
         own = [lambda v=v: self.program.taped(copy.deepcopy(v)) for v in found[:1]]

@@ -8,6 +8,7 @@ from tdspec.review.roles import role_of
 # No two of these, nor their complements, coincide, and few people would hard-code them.
 PROBES: dict[str, float] = {"alpha": 0.25, "gamma": 0.8, "epsilon": 0.3, "lam": 0.6, "temperature": 2.0, "n": 3}
 EPISODES = 500
+SHORT_PERIOD = 23
 USUAL_ENV = "FrozenLake-v1"
 _FRACTIONS = (0.35, 0.65, 0.45, 0.15, 0.55, 0.85)
 _LONGEST_WINDOW = 32
@@ -30,7 +31,15 @@ class Values:
         self.used: set[str] = set()
         self.withheld: set[str] = set()  # roles that must reach the update by the argument alone
         self.guessed: dict[str, Any] = {}  # by name, where the name says nothing
+        self.has_long_period = self.shortens_periods = False
         self._fractions: dict[str, float] = {}
+
+    def period(self, period: Any) -> Any:
+        """What to use where the code does something once in so many steps or episodes."""
+        if not is_number(period) or period <= SHORT_PERIOD:
+            return period
+        self.has_long_period = True
+        return SHORT_PERIOD if self.shortens_periods else period
 
     def fraction(self, name: str) -> float:
         """A value between 0 and 1 that no other parameter has."""
