@@ -35,6 +35,7 @@ CONVENTIONS = {
     "step-own": "It uses an environment interface of its own.",
     "terminal-by-state": "It recognises the end of an episode by the state, not by a flag.",
     "terminal-row-zeroed": "It sets the terminal state's values to zero when it gets there.",
+    "start-assumed": "It takes the first state as known, and its environment has only one.",
     "runs-past-truncation": "It ignores the truncated flag and carries on with the episode.",
     "reward-shaping": "It changes the reward before learning from it.",
     "minimises-cost": "It is given costs and minimises them. Findings show rewards and values with the sign changed.",

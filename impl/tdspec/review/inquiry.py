@@ -100,7 +100,7 @@ class Inquiry:
         constants = [
             value for code in codes for inner in nested(code) for value in inner.co_consts if type(value) is float
         ]
-        constants = [*self.player.survey.numbers.values(), *constants]
+        constants = [*self.values.substitutes, *self.player.survey.numbers.values(), *constants]
         watched = list(filter(is_its_own, self.player.watched))
         return gather(recording, {**self.values.declared, **self.values.passed}, watched, constants)
 

@@ -1,6 +1,8 @@
 """Telling the subject's files from those of Python, its libraries and tdspec."""
 
+import sys
 import sysconfig
+from enum import Enum
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,3 +24,9 @@ def is_local(filename: str | None) -> bool:
 
 def is_local_module(module: Any) -> bool:
     return is_local(vars(module).get("__file__"))
+
+
+def is_own_object(value: Any) -> bool:
+    """Whether it is an instance, with fields, of one of the subject's classes."""
+    module = sys.modules.get(type(value).__module__)
+    return module is not None and hasattr(value, "__dict__") and not isinstance(value, Enum) and is_local_module(module)

@@ -71,7 +71,7 @@ class Session:
                 postponed.append(entry)
                 return
             short = {function.rpartition(".")[2] for function in inquiry.functions}
-            if entry.kind == "script" and self.name and self.name not in {*inquiry.owners, *short}:
+            if entry.kind == "script" and self.name and self.name not in {*inquiry.owners, *inquiry.functions, *short}:
                 return
             if entry.kind == "script" and self.judged and self._runs_another_file(inquiry):
                 return

@@ -49,6 +49,11 @@ FAULTS = (
         example=Example("q-learning", "s = s2", "pass"),
     ),
     _Conduct(
+        "start-state-ignored", "episode-boundary", "An episode's first update is not for the state that it started in",
+        advice="Take the first state from the environment after every reset.",
+        example=Example("q-learning", "s, _ = env.reset()", "s = (env.reset()[0] + 1) % 4"),
+    ),
+    _Conduct(
         "step-discarded", "episode-boundary", "A step's result is thrown away, so the next update is for a stale state",
         advice="Take the state from every call of step. Evaluate between episodes, or on another environment.",
         example=Example("q-learning", "s, _ = env.reset()", "s, _ = env.reset()\n        env.step(0)"),

@@ -88,7 +88,7 @@ def _traced(model: Model, step: Transition, memory: Any, fitted: float) -> Futur
     if model.has("trace-decayed-before-use"):
         marked = _decayed(model, marked, update.gamma, False)
     if model.has("trace-updates-one-entry"):
-        marked = {visited: marked[visited]}
+        marked = {visited: marked.get(visited, 0.0)}
     # A value that was unknown had no trace, so the last update cannot have moved it.
     if last_next_value is None or math.isnan(last_next_value) or model.has("true-online-drift-missing"):
         last_next_value = update.value

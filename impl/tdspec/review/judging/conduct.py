@@ -9,6 +9,7 @@ from tdspec.review.judging import behaviour, habits, probes, readings
 from tdspec.review.judging.behaviour import Conduct
 from tdspec.review.judging.decisions import decisions, unlikely
 from tdspec.review.judging.examination import Examination
+from tdspec.review.judging.model import Source
 from tdspec.review.judging.replay import Fact
 from tdspec.review.playing.tapes import random_tape
 from tdspec.review.subjects.values import Values
@@ -58,7 +59,9 @@ class ConductTests:
         finally:
             self.values.shortens_periods = False
         if site := player.habits.discarding_site:
-            return {"step-discarded": f"Now and then it steps at line {site[0][1]}, then learns as if it had not moved."}
+            return {
+                "step-discarded": f"Now and then it steps at line {site[0][1]}, then learns as if it had not moved."
+            }
         return {}
 
     def _policy(self) -> Conduct:
@@ -78,11 +81,8 @@ class ConductTests:
             conduct.faults = rows.faults or conduct.faults or probes.passes_over_untried_actions(exam)
         elif probes.softmax_overflows(exam):
             conduct.faults["softmax-overflow"] = "It fails on the values [90000, 100000]."
-        if (
-            conduct.faults.keys() <= {"explores-too-often"}
-            and not (conduct.policy or warmed_up)
-            and self._ignores_epsilon()
-        ):
+        has_epsilon = warmed_up or (conduct.policy and conduct.policy.source != Source(0.0))
+        if conduct.faults.keys() <= {"explores-too-often"} and not has_epsilon and self._ignores_epsilon():
             conduct.faults = {"epsilon-ignored": "With the same seed, it takes the same actions whatever ε is."}
         if "greedy-behaviour" in conduct.conventions and not conduct.faults and self._never_explores():
             conduct.faults["never-explores"] = f"It took the best action in all {conduct.detail}."

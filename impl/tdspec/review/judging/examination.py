@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from tdspec.algorithms import Algorithm
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
@@ -148,6 +148,9 @@ class Examination:
                 )
                 # A copy that is refreshed between episodes never changes by itself in the middle of one.
                 if sum(alone) > 0.6 * len(layers) and min(alone) > 1:
+                    if self.algorithms[0].tables == 1 and _take_turns_by_episode(facts, set(pair)):
+                        message = "It trains several tables, an episode at a time, so it holds several learners."
+                        raise Inconclusive("several-learners", message, f"Name one with FILE:NAME. {ADAPTER_ADVICE}")
                     yield [candidates[layer] for layer in pair]
                     break
         yield from ([table] for table in candidates[:2])
@@ -160,6 +163,10 @@ class Examination:
             if self.player.deck.overran and self.player.habits.end_more_plainly(self.player.world):
                 return self._record()
             recordings.append(_until_restart(recording))
+        habits = self.player.habits
+        if self.player.world.has_one_start and not habits.assumes_start and readings.assumes_start(recordings[-1]):
+            habits.assumes_start = True
+            return self._record()
         if self.player.adopt_columns(recordings[-1]):
             return self._record()
         cut_at_once = len(recordings[-1].transitions) == _LONG[0] - 1 < len(recording.transitions) - _LEAST_STEPS
@@ -219,6 +226,11 @@ class Examination:
         if diagnosis is None:
             raise Inconclusive("too-few-steps", "Too few of its updates could be read to judge them.", ADAPTER_ADVICE)
         return diagnosis
+
+
+def _take_turns_by_episode(facts: Sequence[Fact], layers: set[int]) -> bool:
+    moved = [({cell[0] for cell in fact.changed} & layers, fact.step) for fact in facts if not fact.step.last]
+    return all(one == other or step.first or not (one and other) for (one, _), (other, step) in pairwise(moved))
 
 
 def _until_restart(recording: Recording) -> Recording:

@@ -81,7 +81,7 @@ def _opening(facts: Sequence[Fact]) -> list[Fact]:
 def _is_sound(replay: Replay) -> bool:
     """A fitted schedule counts only if other steps confirmed it, and it never rises."""
     model, values = replay.model, [value for _, (value, _) in sorted(replay.schedule.items())]
-    if model.epsilon.clock and (not values or max(values) < 1e-3 or min(values) > 0.999):
+    if model.epsilon.clock and (not values or max(values) < 5e-3 or min(values) > 0.999):
         return False  # that is the maximum, or the plain mean
     rises = any(later > earlier + 2e-3 for earlier, later in pairwise(values))
     return replay.confirmed > 0 and not rises and not (values and values[0] < 1e-4)

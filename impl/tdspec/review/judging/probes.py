@@ -123,7 +123,9 @@ def _into_terminal_row(exam: Examination) -> tuple[Tape, list[Fact]] | None:
         return None
     rows = _widened((*_START[: exam.states], _START[-1]), exam)
     steps = (Step(0, 1.0, 1), Step(0, 2.0, TERMINAL, terminated=True)) * 4
-    tape = Tape(steps, exam.seed, tuple((n, (rows, rows)) for n in range(1, len(steps), 2)), None if is_located else 5.0)
+    tape = Tape(
+        steps, exam.seed, tuple((n, (rows, rows)) for n in range(1, len(steps), 2)), None if is_located else 5.0
+    )
     facts = exam.play(tape)
     return (tape, facts) if any(any(fact.step.before[0][TERMINAL]) for fact in facts) else None
 

@@ -113,6 +113,21 @@ def updates_late(recording: Recording) -> bool:
     return len(openers) > 10 and all(step.before == step.after for step in openers[len(openers) // 2 :])
 
 
+def assumes_start(recording: Recording) -> bool:
+    """Whether each episode's first update goes to the first state, wherever the episode began."""
+    openers = [step for step in recording.transitions[100:] if step.first and step.state and not step.last]
+    moved = [
+        {
+            state
+            for old, new in zip(step.before, step.after, strict=True)
+            for state in (0, step.state)
+            if old[state] != new[state]
+        }
+        for step in openers
+    ]
+    return moved.count({0}) > 0.8 * len(moved) > 5
+
+
 def with_updates_on_time(recording: Recording) -> Recording:
     """Sarsa may wait until A′ has been played before it updates. Then an episode's last two updates come together."""
     steps = []
@@ -152,7 +167,17 @@ def misplaced_writes(facts: Sequence[Fact]) -> str | None:
     if kinds.pop("first-action-credited", 0) > max(0.9 * later_actions, 20):
         return "wrong-entry-updated"
     fault, count = (kinds.most_common(1) or [("", 0)])[0]
-    return fault if count > 0.4 * len(facts) else None
+    return fault if count > 0.4 * len(facts) else _misplaced_openings(facts)
+
+
+def _misplaced_openings(facts: Sequence[Fact]) -> str | None:
+    """The fault, if it is only an episode's first update that goes astray."""
+    astray = [f for f in facts if not f.step.last and (f.step.state, f.step.action) not in {c[1:] for c in f.changed}]
+    openers = [fact for fact in astray if fact.step.first]
+    if len(openers) < 20 or len(astray) - len(openers) > 0.02 * len(facts):
+        return None
+    in_its_row = sum(any(cell[1] == fact.step.state for cell in fact.changed) for fact in openers)
+    return "wrong-entry-updated" if in_its_row > len(openers) / 2 else "start-state-ignored"
 
 
 def ends_on_a_constant(facts: Sequence[Fact]) -> bool:

@@ -66,7 +66,12 @@ class Judge:
         exam, model = self.exam, self.model
         if readings.learns_only_at_ends(exam.long_run):
             raise Inconclusive("not-td", "It learns only when an episode ends, so it is no temporal-difference method.")
-        if fault := readings.misplaced_writes(exam.long_run):
+        # A trace remembers the steps that led onto the tape, which the replay knows nothing of.
+        is_unseen = exam.player.habits.takes_detours and any(len(fact.changed) > 1 for fact in exam.long_run)
+        fault = readings.misplaced_writes(exam.long_run)
+        # An environment that was only tried for size may answer reset in another form than the learner expects.
+        is_unseen |= fault == "start-state-ignored" and exam.player.world_is_a_guess
+        if fault and not is_unseen:
             yield self._witnessed(model, None, FAULTS[fault])
             return
         if (
@@ -88,7 +93,15 @@ class Judge:
         # Several entries change, yet nothing suggests traces or n steps: the likelier error is in how it was read.
         expected = known.get("lam") or known.get("n") or not kinds.one_step(exam.algorithms[0])
         replays |= not (kinds.one_step(model.algorithm) or expected)
-        if unknown or replays or exam.player.notes.get("out_of_scope") or not exam.player.tables[0].follows_reward:
+        # Part of the reward may be worked out where the review cannot replace it.
+        is_unseen |= exam.player.world.is_inline
+        if (
+            unknown
+            or replays
+            or is_unseen
+            or exam.player.notes.get("out_of_scope")
+            or not exam.player.tables[0].follows_reward
+        ):
             advice = " ".join(f"Pass --set {role}=VALUE if it has a constant {role}." for role in unknown)
             message = "Its updates match no specified algorithm, but too little is known of it to call that a fault"
             finding = replace(

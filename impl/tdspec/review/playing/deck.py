@@ -27,6 +27,8 @@ class Habits:
     ends_by_state: bool = False  # episodes must end on the world's terminal state
     ends_by_reward: bool = False  # and with the reward that goes with it
     hears_truncation: bool = True
+    takes_detours: bool = False  # it starts episodes in states that are not on the tape
+    assumes_start: bool = False  # episodes must begin in the world's first state
     settings: dict[Locator, float] = field(default_factory=dict)  # written into the learner as each run starts
 
     def end_more_plainly(self, world: World) -> bool:
@@ -91,17 +93,17 @@ class Deck:
             return world.terminal or world.samples[0]
         return world.samples[self.habits.states[state] % len(world.samples)]
 
-    def _next_start(self) -> int:
-        return self.tape.steps[min(len(self.moves), len(self.tape.steps) - 1)].start
+    def next_start(self) -> int:
+        return 0 if self.habits.assumes_start else self.tape.steps[min(len(self.moves), len(self.tape.steps) - 1)].start
 
     def reset(self, env: Any, world: World) -> Sample:
         if self._finished:
             raise Stop
-        self._places[id(env)] = self._next_start(), True
+        self._places[id(env)] = self.next_start(), True
         self._moved_idly.pop(id(env), None)
         self.scope.enter(sys._getframe(1))
         self.observer.on_reset(self)
-        return self.sample(world, self._next_start())
+        return self.sample(world, self.next_start())
 
     def move_to(self, env: Any, world: World, observation: Any) -> Sample | None:
         """Follow a learner that says where it is. Returns the episode's start if the tape has no such state."""
@@ -112,6 +114,7 @@ class Deck:
             return None
         start = self.reset(env, world)
         if key not in keys[:-1]:
+            self.habits.takes_detours = True
             self.observer.on_detour(self)
             return start
         self._places[id(env)] = keys.index(key), True

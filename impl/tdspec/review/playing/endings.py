@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from tdspec.review.origin import is_own_object
+
 _ENDING = re.compile(
     r"(?i)_?(?:is|at|check)?_?(?:terminal|terminated|goal|end|final|done|game_?over|target|finish(?:ed)?|exit)"
     r"(?:_?(?:state|pos|position|cell|loc|location))?s?"
@@ -17,6 +19,10 @@ def key_of(observation: Any) -> str:
     """The same for equal observations, whichever number types they are made of."""
     if isinstance(observation, tuple | list | np.ndarray) and np.iterable(observation):
         return str([key_of(part) for part in observation])
+    if is_own_object(observation):
+        return str(
+            {name: str(value) if is_own_object(value) else key_of(value) for name, value in vars(observation).items()}
+        )
     return str(observation)
 
 
@@ -44,7 +50,7 @@ def is_terminal(owners: Sequence[Any], state: Any, first: Any) -> bool:
     """By a sentinel such as None, by a test or a flag of the environment's own, or by a named state."""
     if isinstance(state, str | None) and not isinstance(first, str):
         return True
-    for value in _endings(owners):
+    for value in _endings([*owners, state] if is_own_object(state) else owners):
         if value is True:
             return True
         for arguments in ((state,), ()) if callable(value) else ():

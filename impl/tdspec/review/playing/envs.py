@@ -67,7 +67,7 @@ class TapeEnv(gymnasium.Env[Any, Any]):
         return [action for action in range(len(self._world.actions)) if legal is None or legal[action]]
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or name in ("_real", "_world"):
+        if name.startswith("__") or name in ("_real", "_world", "_sample"):
             raise AttributeError(name)
         if name == "env":
             return self
@@ -75,10 +75,12 @@ class TapeEnv(gymnasium.Env[Any, Any]):
             return self.render
         if name in ("s", "state", "current_state"):
             return self._sample.observation
-        if name == "_max_episode_steps":
-            return 1000
+        if name in self._sample.attributes and self._world.varies(name):
+            return pickle.loads(self._sample.attributes[name])
         if self._real and hasattr(self._real.unwrapped, name):
             return getattr(self._real.unwrapped, name)
+        if role_of(name) == "steps":
+            return 1000
         if "action" in name and part_of(name) == "mask" and "mask" not in name:
             return Listing(self._legal_actions(), self._legal_actions)
         states, actions = getattr(self.observation_space, "n", 0), len(self._world.actions)
@@ -116,7 +118,9 @@ def walk_own(
             with suppress(Exception):
                 if len((world := walk(labels)).samples) > 1:
                     return world
-        return walk(list(range(len(listings[0]))))
+        with suppress(LookupError, AssertionError):
+            return walk(list(range(len(listings[0]))))
+        return walk(list(range(1, len(listings[0]) + 1)))
     except (Inconclusive, MemoryError):
         raise
     except Exception as error:
@@ -142,7 +146,7 @@ def taped_methods(stage: "Stage", kind: type, step_name: str) -> dict[str, Calla
     def show(env: Any, world: World, sample: Sample) -> None:
         """Put the environment in that state, for learners that read its fields."""
         for name, pickled in sample.attributes.items():
-            if any(other.attributes.get(name) != pickled for other in (*world.samples, world.terminal or sample)):
+            if world.varies(name):
                 with suppress(Exception):
                     setattr(env, name, pickle.loads(pickled))
 

@@ -8,11 +8,14 @@ from types import FrameType
 from typing import Any
 
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive, Stop
+from tdspec.review.origin import is_own_object
 from tdspec.review.playing.deck import Deck
 from tdspec.review.playing.endings import key_of
-from tdspec.review.playing.sightings import Route, Sightings, is_own_object, values_in
+from tdspec.review.playing.sightings import Route, Sightings, values_in
 from tdspec.review.playing.stage import Stage
 from tdspec.review.playing.worlds import Sample, World
+
+INLINE_HOOK = "__tdspec_inline__"
 
 
 class InlineEnv:
@@ -72,9 +75,9 @@ class InlineEnv:
     def _watch(self, deck: Deck, frame: FrameType, move: tuple[Any, Any, Any]) -> None:
         if self._watched_deck is None:
             scope = {**frame.f_globals, **frame.f_locals}
-            self._sightings.note_listings(value for _, value in values_in(scope))
+            self._sightings.note_listings(value for _, value in values_in(scope, None))
         self._watched_deck = deck
-        self._sightings.note_step(*move, values_in(self._variables(frame)))
+        self._sightings.note_step(*move, values_in(self._variables(frame), type(move[2])))
         deck.watched_steps += 1
         if self._sightings.are_enough:
             raise Stop

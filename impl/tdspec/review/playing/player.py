@@ -67,9 +67,17 @@ class Player:
         recorder = self.recorder = Recorder(
             tables or self.tables, self.habits.states, self.world, self.watched, self.survey.counts
         )
+        idle = len(self.habits.idle_sites)
         with looking_inside(recorder.inner_readings) if self.looks_inside else nullcontext():
             deck = self._play(tape, recorder)
+        # Until an evaluation was known for one, its steps were mixed in with those of training.
+        if len(self.habits.idle_sites) > idle:
+            return self.play(tape, tables)
         return recorder.recording(deck)
+
+    @property
+    def world_is_a_guess(self) -> bool:
+        return bool(self.stage.choices.picks.get("environment")) and not self.world.parts
 
     def adopt_columns(self, recording: Recording) -> bool:
         """A learner may list the actions in another order, or use only some. Returns whether it does."""

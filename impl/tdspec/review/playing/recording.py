@@ -161,7 +161,7 @@ class Recorder:
             last = following.fresh if following else deck.ended_fresh
             next_action = following.action if following else deck.last_action
             step, (_, before, readings, _), (after, _, later, counts) = move.step, *self.frames[number : number + 2]
-            restart = following.state if following else deck.tape.steps[-1].start
+            restart = following.state if following else deck.next_start()
             transition = Transition(
                 move.state, self._index(move.action), step.reward, step.next_state, step.terminated,
                 step.truncated, move.fresh, last, before, after,

@@ -1,7 +1,6 @@
 """What is seen of an environment that is written into a loop, while the loop runs in it for real."""
 
 import copy
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
-from tdspec.review.origin import is_local_module
+from tdspec.review.origin import is_own_object
 from tdspec.review.playing.deck import plain_action
 from tdspec.review.playing.endings import key_of
 from tdspec.review.playing.worlds import BARE, STATES, Sample, World
@@ -22,25 +21,23 @@ _FEWEST_STEPS, _MOST_STEPS = 1_000, 40_000
 _LARGEST = 200
 
 
-def is_own_object(value: Any) -> bool:
-    module = sys.modules.get(type(value).__module__)
-    return hasattr(value, "__dict__") and not isinstance(value, Enum) and module is not None and is_local_module(module)
-
-
 def _is_small(value: Any) -> bool:
+    if is_own_object(value):
+        return all(not is_own_object(part) and _is_small(part) for part in vars(value).values())
     if isinstance(value, np.ndarray):
         return value.size <= _LARGEST
     if isinstance(value, list | tuple):
-        return len(value) <= _LARGEST and all(map(_is_small, value))
+        return len(value) <= _LARGEST and all(not is_own_object(part) and _is_small(part) for part in value)
     return isinstance(value, Number | str | Enum | np.generic | None)
 
 
-def values_in(variables: Mapping[str, Any], route: Route = ()) -> Iterable[tuple[Route, Any]]:
+def values_in(variables: Mapping[str, Any], whole: type | None, route: Route = ()) -> Iterable[tuple[Route, Any]]:
+    """Objects are opened, except those of the class `whole`, which are states."""
     for name, value in variables.items():
-        if not is_own_object(value):
+        if type(value) is whole or not is_own_object(value):
             yield (*route, name), value
         elif len(route) < 2:
-            yield from values_in(vars(value), (*route, name))
+            yield from values_in(vars(value), whole, (*route, name))
 
 
 @dataclass
@@ -61,6 +58,7 @@ class Sightings:
         self._states: dict[str, _Arrivals] = {}
         self._latest: _Arrivals | None = None
         self._unsteady: set[Route] = set()  # the state does not decide them
+        self._texts: dict[str | bytes, str | None] = {}
         self._orders: list[list[Any]] = []
 
     def end_episode(self) -> None:
@@ -88,11 +86,20 @@ class Sightings:
         self._latest = self._states[key]
         for route, value in values:
             if route not in self._unsteady:
-                text = key_of(value) if _is_small(value) else None
+                text = self._text(value)
                 if text and route not in self._latest.values:
                     self._latest.values[route] = text, copy.deepcopy(value)
                 elif not text or self._latest.values[route][0] != text:
                     self._unsteady.add(route)
+
+    def _text(self, value: Any) -> str | None:
+        """None for what is too large to be part of a state. Most values recur, so each is examined once."""
+        mark = (
+            value.tobytes() if isinstance(value, np.ndarray) else key_of(value) if is_own_object(value) else repr(value)
+        )
+        if mark not in self._texts:
+            self._texts[mark] = key_of(value) if _is_small(value) else None
+        return self._texts[mark]
 
     def _actions(self) -> list[Any]:
         seen = {action for state in self._states.values() for action in state.actions}
@@ -106,8 +113,7 @@ class Sightings:
         return sorted(live, key=lambda state: -state.actions.total())[:STATES]
 
     def _terminal(self) -> _Arrivals | None:
-        """A step limit also ends episodes, but not twice in a state that is never passed through."""
-        last = [s for s in self._states.values() if s.ends > 1 and not (s.actions or s.jumps)]
+        last = [s for s in self._states.values() if s.ends and not (s.actions or s.jumps)]
         return max(last, key=lambda state: state.ends, default=None)
 
     @property
@@ -115,7 +121,9 @@ class Sightings:
         if self.steps % 100 or self.steps < _FEWEST_STEPS:
             return False
         is_thorough = len(self._live()) == STATES or self.steps > 3 * _FEWEST_STEPS
-        return bool(self._terminal() and is_thorough) or self.steps >= _MOST_STEPS
+        # A step limit also ends episodes, but not twice in a state that is never passed through.
+        is_sure = (terminal := self._terminal()) is not None and terminal.ends > 1
+        return (is_sure and is_thorough) or self.steps >= _MOST_STEPS
 
     def world(self) -> tuple[World, dict[str, dict[Route, Any]]]:
         """With the value, in each of its states, of every variable that the state decides."""

@@ -101,6 +101,8 @@ class Survey:
         return sorted((table for table in found if not table.is_a_count), key=lambda table: table.rank)
 
     def _table(self, locator: Locator, world: World) -> Table | None:
+        if role_of(locator.last_name) == "traces" and len(locator.last_name) > 1:
+            return None
         if locator not in self.pictures[min(1, len(self.pictures) - 1)] and locator not in self.pictures[-2]:
             return None
         visits, sites = [], set()

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tdspec.review.playing.envs import walk_own
+from tdspec.review.playing.inline import INLINE_HOOK
 from tdspec.review.playing.stage import Stage
 from tdspec.review.roles import part_of
 
@@ -32,7 +33,9 @@ def taped_function(stage: Stage, real: Callable[..., Any]) -> Callable[..., Any]
 
     @functools.wraps(real)
     def step(*arguments: Any, **keywords: Any) -> Any:
-        if stage.walking:
+        # A loop that reports its own moves can also be told where each episode starts.
+        is_inline = INLINE_HOOK in sys._getframe(1).f_code.co_names
+        if stage.walking or (is_inline and stage.choices.pick("inline", (True, False))):
             return real(*arguments, **keywords)
         given = signature.bind(*arguments, **keywords).arguments
         state = given[names["state"]]

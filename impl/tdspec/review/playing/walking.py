@@ -21,6 +21,7 @@ from tdspec.review.playing.worlds import BARE, GYMNASIUM, OLD_GYM, STATES, Sampl
 from tdspec.review.roles import part_of, role_of
 
 _WALK = 600
+_ENOUGH_ENDINGS = 20  # to give up looking for a state in which episodes only end
 _LISTINGS = ("act", "action", "move", "moves", "dir", "direction", "directions")
 
 
@@ -75,6 +76,11 @@ def _fields(env: Any) -> dict[str, bytes]:
             with suppress(Exception):
                 fields[name] = pickle.dumps(value)
     return fields
+
+
+def _places(env: Any) -> dict[str, bytes]:
+    """Where the agent is in a library's environment, for a learner that asks and does not observe."""
+    return {name: pickle.dumps(value) for name, value in vars(env).items() if re.search("_(?:pos|dir|loc)", name)}
 
 
 def _parts(result: Sequence[Any], first: Any, hinted: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
@@ -135,14 +141,14 @@ def walked_world(
             copy.deepcopy(observation),
             _legal(env, observation, info, actions),
             info,
-            _fields(env) if own and env is not None else {},
+            {} if env is None else _fields(env) if own else _places(env.unwrapped),
         )
 
-    over = True
+    over, endings = True, 0
     tried: Counter[tuple[str, int]] = Counter()
     parts: tuple[str, ...] | None = None
     for turn in range(_WALK * 8):
-        if turn > _WALK and (world.terminal or not own or len(seen) > _WALK / 2):
+        if turn > _WALK and (world.terminal or endings > _ENOUGH_ENDINGS or not own or len(seen) > _WALK / 2):
             break
         if over:
             first = reset()
@@ -153,6 +159,7 @@ def walked_world(
             if state is None or world.gives_only_reward:
                 world.reset_hides_state |= key_of(state) != key_of(state := _current_state(env))
             opening_info, start = info, state
+            world.has_one_start &= key_of(state) == next(iter(seen), key_of(state))
         if (key := key_of(state)) not in seen:
             seen[key] = sample(state, info)
         legal = seen[key].legal or [True] * len(actions)
@@ -176,6 +183,7 @@ def walked_world(
         world.has_time_limit |= isinstance(info, dict) and "TimeLimit.truncated" in info
         terminated = bool(named.get("terminated") or named.get("done"))
         terminated = terminated if has_flag(parts) else is_terminal(owners, state, start)
+        endings += terminated
         over = terminated or bool(named.get("truncated"))
         world.ends_in_play |= bool(named.get("terminated")) and not own and key_of(state) in seen
         # A done flag may also be a step limit, which stops on an ordinary state.

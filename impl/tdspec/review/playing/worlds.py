@@ -42,9 +42,13 @@ class World:
     gives_only_reward: bool = False  # and is asked for its state
     terminal_reward: float | None = None
     has_time_limit: bool = True  # as any that is, or wraps, one of Gym's may have
+    has_one_start: bool = True  # and that is the first sample
     invented: bool = False
     is_inline: bool = False  # it is written into the learner's loop
     ends_in_play: bool = False  # an episode was seen to terminate on an observation that also occurs in play
+
+    def varies(self, attribute: str) -> bool:
+        return len({sample.attributes.get(attribute) for sample in (*self.samples, self.terminal) if sample}) > 1
 
     @property
     def ends_by_state(self) -> bool:

@@ -2,18 +2,18 @@
 
 import copy
 import inspect
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from tdspec.review.errors import Inconclusive
+from tdspec.review.origin import is_own_object
 from tdspec.review.playing.envs import TapeEnv, step_method
-from tdspec.review.playing.sightings import is_own_object
 from tdspec.review.playing.spaces import INVENTED_STATES
 from tdspec.review.playing.walking import actions_of
 from tdspec.review.roles import part_of, role_of
@@ -33,7 +33,7 @@ _TABLE_FORMS: tuple[Callable[[int, list[Any]], Any], ...] = (
     lambda states, actions: defaultdict(lambda: dict.fromkeys(actions, 0.0)),
     lambda states, actions: [[0.0] * len(actions) for _ in range(states)],
     lambda states, actions: defaultdict(float),
-    lambda states, actions: import_module("jax.numpy").zeros((states, len(actions))),
+    lambda states, actions: sys.modules.get("jax.numpy", np).zeros((states, len(actions))),
 )
 
 
@@ -87,8 +87,12 @@ class Binder:
         found += [v for scope in named for k, v in scope.items() if role_of(k) == "env" and is_own_object(v)]
         # An agent with no loop only asks it for sizes, so there anything called env will do.
         found += [self.namespace["env"]] if self.stepwise and "env" in self.namespace else []
-        own = [lambda v=v: self.program.taped(copy.deepcopy(v)) for v in found[:1]]
-        own += [lambda v=v: self.build(v) for v in values if inspect.isclass(v) and self._plays(v) and not found][:2]
+        # Code may reach its environment as a global as well, and each run loads the globals afresh.
+        shared = [v for v in found[:1] if self.program.source and not self._is_env(v) and any(v is g for g in values)]
+        own = [lambda v=v: v if shared else self.program.taped(copy.deepcopy(v)) for v in found[:1]]
+        classes = [v for v in values if inspect.isclass(v) and not found]
+        classes = [v for v in classes if self._plays(v)] or [v for v in classes if role_of(v.__name__) == "env"]
+        own += [lambda v=v: self.build(v) for v in classes[:2]]
         comes_first = self.program.source and not self.stepwise
         yield from own if comes_first else ()
         yield self.stage.plain_env
@@ -111,7 +115,7 @@ class Binder:
     def state_count(self) -> int:
         sizes = [getattr(self.env, name) for name in dir(self.env) if role_of(name) == "state-count"]
         sizes.append(getattr(getattr(self.env, "observation_space", None), "n", INVENTED_STATES))
-        return next(int(size) for size in sizes if isinstance(size, int | np.integer))
+        return next((int(size) for size in sizes if isinstance(size, int | np.integer)), INVENTED_STATES)
 
     def tape_env(self, state_size: int) -> TapeEnv:
         """For the reviewer's own loop: the states of the environment that the agent was built for, where known."""
@@ -178,7 +182,8 @@ class Binder:
         # A default of None may stand for a schedule of the learner's own.
         if default is None and role in self.values.probes and self.stage.choices.pick("keep None", (False, True)):
             return EMPTY
-        hint = seen if is_number(seen) or default is not EMPTY else None
+        # A λ of 0 that a caller passes is only the first of a sweep.
+        hint = seen if (is_number(seen) and role != "lam") or default is not EMPTY else None
         if (number := self.values.argument(name, hint)) is not None:
             return number
         if role == "env" or (open_ended and "Env" in str(annotation)):

@@ -106,9 +106,11 @@ class Finder:
         binder.stage.begin()
         deck = binder.stage.deck
         while deck and not deck.exhausted:
-            played = len(deck.moves)
+            played, watched = len(deck.moves), deck.watched_steps
             if inspect.isgenerator(result := call(function, arguments, parameters)):
                 deque(result, maxlen=0)
+            if deck.watched_steps > watched:
+                continue
             if sum(move.fresh for move in deck.moves[played:]) != 1:
                 return
             entry.notes["one_episode"] = True
@@ -235,7 +237,8 @@ class Finder:
             entry for key in ([name] if name else names) for entry in _told_apart(self._entries_of(key, bool(name)))
         ]
         if method:
-            return [replace(entry, method=method) for entry in found if entry.function.endswith(f".{method}")]
+            found = [replace(entry, method=method) for entry in found if entry.function.endswith(f".{method}")]
+            return found + [entry for entry in self.scripts() if f"{name}.{method}" in entry.notes["calls"]]
         if not (name and [entry.kind for entry in found] == ["update"]):
             found += self.scripts()
         # An unfinished loop never reaches a step, and only running it shows why.

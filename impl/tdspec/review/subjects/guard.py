@@ -119,7 +119,9 @@ class Guard:
         def subject_open(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
             if isinstance(file, str | Path) and file != os.devnull and _called_by_subject():
                 if set(mode) & set("wax+"):
-                    file = self.scratch / Path(file).name
+                    is_within = (place := Path(file).resolve()).is_relative_to(self.scratch.resolve())
+                    file = place if is_within else self.scratch / place.name
+                    file.parent.mkdir(parents=True, exist_ok=True)
                 elif self.home and not os.path.exists(file):
                     file = self.home / file
             return real(file, mode, *arguments, **keywords)

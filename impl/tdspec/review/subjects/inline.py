@@ -4,9 +4,8 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
+from tdspec.review.playing.inline import INLINE_HOOK
 from tdspec.review.subjects.loops import Loop, LoopShape, last_name, loaded, shape_of, stored
-
-INLINE_HOOK = "__tdspec_inline__"
 
 
 def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
@@ -57,7 +56,9 @@ def _opening(before: list[ast.stmt], shape: LoopShape, hook: str, reset: ast.stm
     if setters and setters[-1] in rest and isinstance(setters[-1], ast.Assign):
         # As in `action = choose(START); state = START`.
         start = ast.dump(setters[-1].value)
-        uses = [node for line in rest for node in ast.walk(line) if isinstance(node, ast.expr) and ast.dump(node) == start]
+        uses = [
+            node for line in rest for node in ast.walk(line) if isinstance(node, ast.expr) and ast.dump(node) == start
+        ]
         rest = list(map(_Passed(f"{hook}.observation", uses).visit, rest))
     return [*before[:place], reset, *rest]
 

@@ -9,8 +9,10 @@ from tdspec.review.roles import part_of, parts_by_name, role_of, timing_of
 
 Loop = ast.For | ast.While
 _COPIES = ("copy", "deepcopy", "list", "tuple", "array")
-_FORWARD = re.compile(r"(?i)^(?:next|new)_?|_?(?:next|new|prime)$")
-_PAYS = re.compile(r"(?i)r|_?(?:get|calc|calculate|compute|give|step)?_?rewards?(?:_?(?:f[a-z]*|table|matrix|map|grid))?")
+_FORWARD = re.compile(r"(?i)^(?:next|new)_?|_?(?:next|new|prime|2)$")
+_PAYS = re.compile(
+    r"(?i)r|_?(?:get|calc|calculate|compute|give|step)?_?rewards?(?:_?(?:f[a-z]*|table|matrix|map|grid))?"
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def _updated_cells(body: list[ast.stmt]) -> list[ast.Subscript]:
                 cells.append(cell)
             case ast.Assign([ast.Subscript() as cell]) if role_of(last_name(_root(cell))) == "table":
                 cells.append(cell)
-    return [cell for cell in cells if len(_indices(cell)) > 1]
+    return [cell for cell in cells if len(_indices(cell)) > 1 or role_of(last_name(_root(cell))) == "table"]
 
 
 def _pairs(body: list[ast.stmt]) -> list[tuple[ast.expr, ast.expr]]:
@@ -92,15 +94,23 @@ def _named_pairs(body: list[ast.stmt]) -> list[tuple[ast.expr, ast.expr]]:
     by_part = {part: names[name] for name, part in parts_by_name(names).items()}
     if {"state", "next_state"} <= by_part.keys():
         return [(by_part["state"], by_part["next_state"])]
-    return [(names[old], new) for name, new in names.items() if (old := _FORWARD.sub("", name)) in names.keys() - {name}]
+    stems = {name: stem for name in names if (stem := _FORWARD.sub("", name)) != name}
+    return [(names[old], names[name]) for name, stem in stems.items() for old in (stem, f"{stem}1") if old in names]
 
 
 def _rewards(body: list[ast.stmt], later: list[ast.stmt]) -> list[ast.expr]:
     """A variable of the loop if there is one, or else a constant, a lookup or a call."""
     assigned = [node for node in _nodes(body) if isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr)]
     own = {name for name, node in stored(assigned).items() if part_of(last_name(node)) == "reward"}  # type: ignore[arg-type]
-    reads = [n for n in _nodes(later) if isinstance(n, ast.expr) and isinstance(getattr(n, "ctx", ast.Load()), ast.Load)]
-    inner = {id(getattr(node, field, None)) for node in _nodes(later) if isinstance(node, ast.expr) for field in ("value", "func")}
+    reads = [
+        n for n in _nodes(later) if isinstance(n, ast.expr) and isinstance(getattr(n, "ctx", ast.Load()), ast.Load)
+    ]
+    inner = {
+        id(getattr(node, field, None))
+        for node in _nodes(later)
+        if isinstance(node, ast.expr)
+        for field in ("value", "func")
+    }
     whole = [node for node in reads if id(node) not in inner]
     if own:
         return [node for node in whole if last_name(node) and ast.unparse(node) in own]
@@ -113,7 +123,7 @@ class _Body:
         self.tables = {ast.unparse(_root(cell)) for cell in cells}
         names = stored(body)
         self.actions = {name for name, node in names.items() if part_of(last_name(node)) == "action"}
-        self.actions |= {name for cell in cells for name in loaded(_indices(cell)[-1:]) if name in names}
+        self.actions |= {name for cell in cells for name in loaded(_indices(cell)[1:][-1:]) if name in names}
         self.actions |= {name for name, node in names.items() if re.search("(?i)action", last_name(node))}
         pairs = _pairs(body)
         self.actions |= {ast.unparse(new) for old, new in pairs if ast.unparse(old) in self.actions}
@@ -130,7 +140,9 @@ class _Body:
 
     def updates(self, statement: ast.stmt) -> bool:
         calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
-        told = [loaded([*call.args, *call.keywords]) for call in calls if last_name(call.func) not in ("print", "append")]
+        told = [
+            loaded([*call.args, *call.keywords]) for call in calls if last_name(call.func) not in ("print", "append")
+        ]
         return bool(_updated_cells([statement])) or any(
             self.actions & names.keys() and "reward" in map(part_of, names) and len(names) > 3 for names in told
         )

@@ -2,12 +2,14 @@
 
 import argparse
 import ast
+import builtins
 import inspect
 import sys
 import traceback
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import EnumType
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
@@ -17,14 +19,14 @@ import gymnasium
 from tdspec.review.errors import Inconclusive, Overdue, Stop
 from tdspec.review.origin import is_local, is_local_module
 from tdspec.review.playing.envs import TapeEnv, step_method, taped_methods
-from tdspec.review.playing.inline import InlineEnvs
+from tdspec.review.playing.inline import INLINE_HOOK, InlineEnvs
 from tdspec.review.playing.transitions import is_transition_function, taped_function
 from tdspec.review.subjects.guard import Guard
 from tdspec.review.subjects.guesses import lenient_parser
-from tdspec.review.subjects.inline import INLINE_HOOK
 from tdspec.review.subjects.outline import returns_reward, steps_itself, tree_of
 from tdspec.review.subjects.retired import scalar
-from tdspec.review.subjects.source import LITERAL_HOOK, PERIOD_HOOK, SCALAR_HOOK, Source
+from tdspec.review.subjects.rewriting import PERIOD_HOOK, SCALAR_HOOK, neighbour_code
+from tdspec.review.subjects.source import LITERAL_HOOK, Source
 from tdspec.review.subjects.values import Values, is_number
 
 _MODULE_NAME = "tdspec_subject"
@@ -108,10 +110,13 @@ class FileProgram(Program):
         super().__init__({}, guard, values)
         self.path, self.source = path, source
         self._skipped: set[int] = set()
-        self._inline_envs = InlineEnvs(guard.stage)
         self._enums: dict[int, EnumType] = {}
         guard.move_in(path, "".join(source.texts.values()))
         guard.patch(argparse.ArgumentParser, "parse_known_args", lenient_parser(values))
+        guard.patch(SourceFileLoader, "get_code", neighbour_code)
+        hooks = {LITERAL_HOOK: values.adjusted, SCALAR_HOOK: scalar, PERIOD_HOOK: values.period}
+        for name, hook in (*hooks.items(), (INLINE_HOOK, InlineEnvs(guard.stage))):
+            guard.patch(builtins, name, hook)
         self._modules_seen = set(sys.modules)
         self._package = ""
         if (path.parent / "__init__.py").exists():
@@ -124,9 +129,7 @@ class FileProgram(Program):
     def _start(self) -> None:
         self.module = sys.modules[_MODULE_NAME] = ModuleType(_MODULE_NAME)
         self.namespace = vars(self.module)
-        hooks: dict[str, Any] = {LITERAL_HOOK: self.values.adjusted, SCALAR_HOOK: scalar}
-        hooks |= {PERIOD_HOOK: self.values.period, INLINE_HOOK: self._inline_envs}
-        self.namespace.update(hooks, __file__=str(self.path), __package__=self._package)
+        self.namespace.update(__file__=str(self.path), __package__=self._package)
 
     def execute(self, index: int) -> None:
         statement = self.source.statements[index]

@@ -13,11 +13,9 @@ from types import CodeType
 from typing import Any
 
 from tdspec.review.errors import Inconclusive
-from tdspec.review.subjects.inline import with_inline_environments
+from tdspec.review.subjects.rewriting import rewritten
 
 LITERAL_HOOK = "__tdspec_literal__"
-SCALAR_HOOK = "__tdspec_scalar__"
-PERIOD_HOOK = "__tdspec_period__"
 _SIZE_LIMIT = 50_000_000
 _PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun", "%%writefile")
 # Installing a package, or killing the kernel to restart it.
@@ -121,24 +119,6 @@ class _Adjustable(ast.NodeTransformer):
         return node
 
 
-def _with_scalars(node: ast.stmt) -> ast.stmt:
-    for call in ast.walk(node):
-        match call:
-            case ast.Call(ast.Name("int" | "float"), [value]) if not isinstance(value, ast.Constant | ast.Starred):
-                call.args = [ast.copy_location(ast.Call(ast.Name(SCALAR_HOOK, ast.Load()), [value], []), value)]
-    return ast.fix_missing_locations(node)
-
-
-def _with_periods(node: ast.stmt) -> ast.stmt:
-    """What is done once in so many steps, as under `if t % 2500 == 0`, can then be brought within a tape."""
-    tests = (branch.test for branch in ast.walk(node) if isinstance(branch, ast.If))
-    for part in (part for test in tests for part in ast.walk(test)):
-        match part:
-            case ast.Compare(ast.BinOp(op=ast.Mod()) as rest, [ast.Eq()]) | ast.UnaryOp(ast.Not(), ast.BinOp(op=ast.Mod()) as rest):
-                rest.right = ast.copy_location(ast.Call(ast.Name(PERIOD_HOOK, ast.Load()), [rest.right], []), rest)
-    return node
-
-
 def _name_of(target: ast.expr) -> str | None:
     return getattr(target, "id", None) or getattr(target, "attr", None)
 
@@ -156,14 +136,14 @@ def read_source(path: Path) -> Source:
     flags = 0
     for filename, text in texts.items():
         try:
-            for node in _flattened(with_inline_environments(_parse(text, filename)).body):
+            for node in _flattened(rewritten(_parse(text, filename)).body):
                 if (
                     isinstance(node, ast.Expr)
                     and isinstance(node.value, ast.Call)
                     and _HOUSEKEEPING.search(ast.unparse(node))
                 ):
                     continue
-                module = ast.Module([_with_scalars(_with_periods(_Adjustable().visit(node)))], [])
+                module = ast.Module([_Adjustable().visit(node)], [])
                 code = compile(module, filename, "exec", flags, dont_inherit=True)
                 flags |= code.co_flags & __future__.annotations.compiler_flag
                 source.statements.append(Statement(node, code))

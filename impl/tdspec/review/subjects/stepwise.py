@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
 from tdspec.review.playing.cells import changes, contents, write_cell
 from tdspec.review.playing.deck import plain_action
 from tdspec.review.playing.walking import actions_of
@@ -74,6 +75,11 @@ class Driver:
             if act and self.components:
                 act = on_whole_states(act, [entry.name for entry in parameters_of(act)][: len(self.components)])
             self.act = act and Call(act, _act_parts(act), binder)
+        if notes.get("unplayed") and "action" not in self.takes and not self.remembers:
+            message = f"It learns about the action that {notes['unplayed']} chose, and that could not be called."
+            raise Inconclusive(
+                "policy-not-run", message, f"Give it what it needs with --set NAME=VALUE. {ADAPTER_ADVICE}"
+            )
         self.start = getattr(agent, start) if (start := agent is not None and methods.start_method(agent)) else None
         self.episode = 0
         self.boundaries = (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tdspec.review.roles import role_of
+from tdspec.review.roles import part_of, role_of
 
 # No two of these, nor their complements, coincide, and few people would hard-code them.
 PROBES: dict[str, float] = {"alpha": 0.25, "gamma": 0.8, "epsilon": 0.3, "lam": 0.6, "temperature": 2.0, "n": 3}
@@ -31,6 +31,7 @@ class Values:
         self.used: set[str] = set()
         self.withheld: set[str] = set()  # roles that must reach the update by the argument alone
         self.guessed: dict[str, Any] = {}  # by name, where the name says nothing
+        self.substitutes: dict[float, str] = {}  # the probes that stand in for constants in the code
         self.has_long_period = self.shortens_periods = False
         self._fractions: dict[str, float] = {}
 
@@ -47,8 +48,8 @@ class Values:
 
     @property
     def guessed_a_setting(self) -> bool:
-        """As against a mere place to keep statistics."""
-        return any(not isinstance(value, list | dict) for value in self.guessed.values())
+        """As against a number of episodes, or a mere place to keep statistics."""
+        return any(not (isinstance(v, list | dict) or part_of(name) == "episode") for name, v in self.guessed.items())
 
     def setting(self, name: str) -> Any:
         self.used.add(name)
@@ -63,8 +64,9 @@ class Values:
         if not is_number(value) or value <= 0 or role in self.withheld:
             return value
         if role in ("alpha", "gamma", "epsilon", "lam") and 1e-5 < value <= 1:
+            self.substitutes[self.probes[role]] = role
             return self.probes[role]
-        if role == "episodes" and value > 1:
+        if role == "episodes" and (value > 1 or name.lower().startswith(("n", "max"))):
             return self.episodes
         if role == "epsilon-decay" and value < 1:
             # Fast enough to show within a review, whether it multiplies or subtracts.
