@@ -101,6 +101,8 @@ class Inquiry:
             value for code in codes for inner in nested(code) for value in inner.co_consts if type(value) is float
         ]
         constants = [*self.values.substitutes, *self.player.survey.numbers.values(), *constants]
+        # Some take 1 - λ for the weight of the next value.
+        constants += [round(1 - self.values.passed["lam"], 9)] if "lam" in self.values.passed else []
         watched = list(filter(is_its_own, self.player.watched))
         return gather(recording, {**self.values.declared, **self.values.passed}, watched, constants)
 

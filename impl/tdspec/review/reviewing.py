@@ -26,6 +26,7 @@ _NEEDS_CONTEXT = (
     "raised",
     "unbound-parameter",
     "no-table",
+    "environment-unknown",
     "no-steps",
     "unknown-action",
     "not-recognised",

@@ -38,6 +38,8 @@ class ConductTests:
             conduct = Conduct(habits.plain_faults(facts))
         elif kinds.averages(exam.diagnosis.model.algorithm):
             probes.probe_rows(exam)
+        if exam.diagnosis.model.has("next-action-redrawn") and not exam.diagnosis.mismatch:
+            conduct.faults |= habits.bootstraps_by_old_state(facts, exam.diagnosis)
         if probes.empty_mask_gives_nan(exam):
             conduct.faults["nan-times-zero"] = "NaN, after a terminal step whose mask allows nothing."
         if not exam.diagnosis.mismatch:
@@ -116,8 +118,11 @@ class ConductTests:
         """No statistics are needed: with the same draws, an ε that is in use changes some action."""
         if "epsilon" not in self.passed:
             return False
-        low, high = ([fact.step.action for fact in self._play_at(epsilon, (2,) * 300)] for epsilon in (0.1, 0.9))
-        return low == high
+
+        def actions(epsilon: float, episodes: int) -> list[int]:
+            return [fact.step.action for fact in self._play_at(epsilon, (2,) * episodes)]
+
+        return all(actions(0.1, episodes) == actions(0.9, episodes) for episodes in (12, 300))
 
     def _never_explores(self) -> bool:
         """An ε that fades fast still shows in the first steps of many fresh runs."""

@@ -1,15 +1,22 @@
 """Patterns in a learner's choices other than its rate of exploration: ties, timing, masks and Double Q's coin."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
+from tdspec.review.catalogue.kinds import one_step
 from tdspec.review.judging.decisions import best_actions, legal_at, preferences, unlikely
-from tdspec.review.judging.replay import Fact
+from tdspec.review.judging.identify import Diagnosis
+from tdspec.review.judging.replay import Fact, Replay
 
 
 def _takes_worst(facts: Sequence[Fact]) -> bool:
     rows = [(preferences(fact.step.before, fact.step.state), fact.step.action) for fact in facts]
     return sum(row[action] == min(row) for row, action in rows) > 0.65 * len(rows)
+
+
+def _mostly(stale: Sequence[bool]) -> bool:
+    return sum(stale) > 0.7 * len(stale) and unlikely(sum(stale), [0.55] * len(stale))
 
 
 def plain_faults(facts: Sequence[Fact]) -> dict[str, str]:
@@ -35,9 +42,29 @@ def _follows_old_state(facts: Sequence[Fact], earlier: Sequence[Fact]) -> str | 
         old, new = (best_actions(preferences(step.before, s), actions) for s in (old_fact.step.state, step.state))
         if not step.first and len(old) == len(new) == 1 and old != new and step.action in (*old, *new):
             stale.append(step.action in old)
-    if sum(stale) > 0.7 * len(stale) and unlikely(sum(stale), [0.55] * len(stale)) and not _takes_worst(facts):
+    if _mostly(stale) and not _takes_worst(facts):
         return f"Where the two states' best actions differed, it took the old one's {sum(stale)} times in {len(stale)}."
     return None
+
+
+def bootstraps_by_old_state(facts: Sequence[Fact], diagnosis: Diagnosis) -> dict[str, str]:
+    """An A′ that is never taken still shows in the update, and so does the state that it was chosen for."""
+    model = diagnosis.model
+    if model.clock or not one_step(model.algorithm):
+        return {}
+    honest = Replay(replace(model, faults=tuple(f for f in model.faults if f.id != "next-action-redrawn")))
+    stale = []
+    for fact in facts:
+        step, actions = fact.step, legal_at(fact.step)
+        old, new = (best_actions(preferences(step.before, s), actions) for s in (step.state, step.next_state))
+        if fact.readable and not step.is_at_an_end and len(old) == len(new) == 1 and old != new:
+            fits = [not honest.mismatch([replace(fact, step=replace(step, next_action=a))]) for a in (*old, *new)]
+            stale += fits[:1] if sum(fits) == 1 else []
+    if not _mostly(stale) or _takes_worst(facts):
+        return {}
+    return {
+        "action-from-old-state": f"Its A′ was the old state's best, not the new one's, {sum(stale)} times in {len(stale)}."
+    }
 
 
 def tie_rule(facts: Sequence[Fact]) -> set[str]:

@@ -30,6 +30,7 @@ class Visit:
     actions: set[Any]
     changed: dict[Path, tuple[float | None, float]]
     reward: float
+    opens_episode: bool
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ def _learned(visits: Sequence[Visit], world: World, keys: list[Any]) -> Layout |
                 for place, row, column in _holes(path):
                     if place == hole and row not in rows.values() and (old is not None or new != 0):
                         found.setdefault(row, set()).add(column)
+            if len(found) > 1 and visit.opens_episode:
+                continue  # the first update may have gone astray
             taken = _columns(visit, world, keys)
             consistent &= len(found) <= 1 and all(used & taken for used in found.values())
             if len(found) == 1 and visit.state not in rows:

@@ -1,6 +1,7 @@
 """Running one learner: finding out how to drive it, then playing it any tape."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -116,7 +117,12 @@ class Player:
         longest_stay = None
         for _ in range(7):
             survey = Survey(longest_stay)
-            deck = self._play(calibration_tape(STATES, _STAY, seed), survey)
+            try:
+                deck = self._play(calibration_tape(STATES, _STAY, seed), survey)
+            except Inconclusive as error:
+                if error.cause == "raised" and self._may_need_a_plainer_end():
+                    continue
+                raise
             if deck.watched_steps:
                 continue
             if deck.world is None:
@@ -136,7 +142,8 @@ class Player:
                 continue
             learning = {site for table in tables for site in table.sites}
             # With no table in sight, the site that used up the tape is the one to suspect.
-            idle = {move.site for move in (deck.moves if tables else deck.moves[-1:])} - learning
+            sites = Counter(move.site for move in deck.moves)
+            idle = {site for site, _ in sites.most_common(None if tables else 1)} - learning
             idle = set() if "sees_ends" in self.notes else idle  # the reviewer's own loop always trains
             self.habits.idle_sites |= idle
             if deck.overran and not idle:
@@ -150,6 +157,11 @@ class Player:
             elif not idle and not self._adopt_actions(world, tables[0], deck):
                 return self._settle(survey, tables, world)
         raise failure
+
+    def _may_need_a_plainer_end(self) -> bool:
+        """One that fails as its first episode ends may look for the terminal state as well as for the flag."""
+        world, ends = self.deck.world, [move.step.terminated for move in self.deck.moves]
+        return bool(world and world.parts and ends[-1] and sum(ends) == 1 and self.habits.end_more_plainly(world))
 
     def _named(self, tables: list[Table]) -> list[Table]:
         def is_named(locator: Locator) -> bool:

@@ -17,6 +17,7 @@ from tdspec.review.playing.endings import key_of
 from tdspec.review.playing.worlds import BARE, STATES, Sample, World
 
 Route = tuple[str, ...]  # a variable, and the attributes that lead on from it
+Values = dict[Route, tuple[str, Any]]  # each as text, and as a copy
 _FEWEST_STEPS, _MOST_STEPS = 1_000, 40_000
 _LARGEST = 200
 
@@ -45,7 +46,8 @@ class _Arrivals:
     """The steps that led to one state."""
 
     observation: Any
-    values: dict[Route, tuple[str, Any]]
+    values: Values = field(default_factory=dict)
+    last_values: Values = field(default_factory=dict)  # where the episode ended there
     reward: float | None = None
     actions: Counter[Any] = field(default_factory=Counter)  # those taken from it
     ends: int = 0
@@ -58,12 +60,14 @@ class Sightings:
         self._states: dict[str, _Arrivals] = {}
         self._latest: _Arrivals | None = None
         self._unsteady: set[Route] = set()  # the state does not decide them
-        self._texts: dict[str | bytes, str | None] = {}
+        self._pending: Values = {}  # until it is known whether the episode went on
+        self._copies: dict[tuple[type, Any], tuple[str, Any] | None] = {}
         self._orders: list[list[Any]] = []
 
     def end_episode(self) -> None:
         if self._latest:
             self._latest.ends += 1
+            self._settle(self._latest.last_values)
         self._latest = None
 
     def note_reward(self, reward: Any) -> None:
@@ -81,25 +85,26 @@ class Sightings:
             self._latest.actions[plain_action(action)] += 1
         elif self._latest:
             self._latest.jumps += 1
+        if self._latest:
+            self._settle(self._latest.values)
         if (key := key_of(next_state)) not in self._states:
-            self._states[key] = _Arrivals(copy.deepcopy(next_state), {})
+            self._states[key] = _Arrivals(copy.deepcopy(next_state))
         self._latest = self._states[key]
-        for route, value in values:
-            if route not in self._unsteady:
-                text = self._text(value)
-                if text and route not in self._latest.values:
-                    self._latest.values[route] = text, copy.deepcopy(value)
-                elif not text or self._latest.values[route][0] != text:
-                    self._unsteady.add(route)
+        copies = {route: self._copy(value) for route, value in values if route not in self._unsteady}
+        self._pending = {route: copied for route, copied in copies.items() if copied}
+        self._unsteady |= copies.keys() - self._pending.keys()
 
-    def _text(self, value: Any) -> str | None:
+    def _settle(self, known: Values) -> None:
+        self._unsteady |= {
+            route for route, seen in self._pending.items() if known.setdefault(route, seen)[0] != seen[0]
+        }
+
+    def _copy(self, value: Any) -> tuple[str, Any] | None:
         """None for what is too large to be part of a state. Most values recur, so each is examined once."""
-        mark = (
-            value.tobytes() if isinstance(value, np.ndarray) else key_of(value) if is_own_object(value) else repr(value)
-        )
-        if mark not in self._texts:
-            self._texts[mark] = key_of(value) if _is_small(value) else None
-        return self._texts[mark]
+        describe = np.ndarray.tobytes if isinstance(value, np.ndarray) else key_of if is_own_object(value) else repr
+        if (mark := (type(value), describe(value))) not in self._copies:
+            self._copies[mark] = (key_of(value), copy.deepcopy(value)) if _is_small(value) else None
+        return self._copies[mark]
 
     def _actions(self) -> list[Any]:
         seen = {action for state in self._states.values() for action in state.actions}
@@ -134,13 +139,11 @@ class Sightings:
             raise Inconclusive("environment-unknown", message, ADAPTER_ADVICE)
         texts = defaultdict(set)
         for state in self._states.values():
-            for route, (text, _) in state.values.items():
+            for route, (text, _) in (*state.values.items(), *state.last_values.items()):
                 texts[route].add(text)
         decided = {route for route, seen in texts.items() if len(seen) > 1} - self._unsteady
-        values = {
-            key_of(state.observation): {route: value for route, (_, value) in state.values.items() if route in decided}
-            for state in (*live, terminal)
-        }
+        seen = [(state.observation, state.values) for state in live] + [(terminal.observation, terminal.last_values)]
+        values = {key_of(state): {route: known[route][1] for route in decided & known.keys()} for state, known in seen}
         samples = [Sample(state.observation) for state in live]
         world = World(self.name, samples, self._actions(), Sample(terminal.observation), BARE[:2], is_inline=True)
         world.terminal_reward = terminal.reward

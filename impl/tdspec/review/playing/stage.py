@@ -126,7 +126,9 @@ class Stage:
             return world.reset_has_info, world.parts
         shapes = list(dict.fromkeys([*self.hinted_parts, GYMNASIUM, OLD_GYM, BARE]))
         usual = [(len(parts) == 5, parts) for parts in shapes]
-        return self.choices.pick("dialect", usual + [(not has_info, parts) for has_info, parts in usual])
+        # A library whose step returns five things has a reset that returns two, whatever the learner expects.
+        mixed = [(not has_info, parts) for has_info, parts in usual if world.invented or not has_info]
+        return self.choices.pick("dialect", usual + mixed)
 
     def translated(self, world: World, answer: tuple[Any, ...]) -> Any:
         """What a real environment's reset or step returned, in the dialect of the wrapper that asked."""

@@ -108,9 +108,8 @@ class Survey:
         visits, sites = [], set()
         for stay, old, new in zip(self.stays, self.pictures, self.pictures[1:], strict=False):
             changed = changes(old.get(locator), new[locator]) if locator in new else {}
-            visits.append(
-                Visit(stay[0].state % len(world.samples), {move.action for move in stay}, changed, stay[0].step.reward)
-            )
+            first, actions = stay[0], {move.action for move in stay}
+            visits.append(Visit(first.state % len(world.samples), actions, changed, first.step.reward, first.fresh))
             sites |= {stay[0].site} if any(before is not None or after for before, after in changed.values()) else set()
         final = self.pictures[-1][locator]
         names = [] if isinstance(final, np.ndarray) else [path[-1] for path in islice(final, len(world.actions))]

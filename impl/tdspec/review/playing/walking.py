@@ -2,9 +2,7 @@
 
 import copy
 import pickle
-import random
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from enum import EnumType
@@ -15,6 +13,7 @@ import gymnasium
 import numpy as np
 
 from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive
+from tdspec.review.playing.chart import Chart
 from tdspec.review.playing.endings import is_terminal, key_of, named_terminals
 from tdspec.review.playing.records import record_of
 from tdspec.review.playing.worlds import BARE, GYMNASIUM, OLD_GYM, STATES, Sample, World, has_flag
@@ -129,7 +128,7 @@ def walked_world(
         raise Inconclusive(
             "environment-unknown", f"{name} has no finite set of actions that could be found.", ADAPTER_ADVICE
         )
-    world, draw, own = World(name, [], actions), random.Random(0), bool(owners)
+    world, chart, own = World(name, [], actions), Chart(), bool(owners)
     world.has_time_limit = not own or isinstance(env, gymnasium.Wrapper) or bool(getattr(env, "spec", None))
     seen: dict[str, Sample] = {}
     opening_info: dict[str, Any] = {}
@@ -145,7 +144,6 @@ def walked_world(
         )
 
     over, endings = True, 0
-    tried: Counter[tuple[str, int]] = Counter()
     parts: tuple[str, ...] | None = None
     for turn in range(_WALK * 8):
         if turn > _WALK and (world.terminal or endings > _ENOUGH_ENDINGS or not own or len(seen) > _WALK / 2):
@@ -164,10 +162,7 @@ def walked_world(
             seen[key] = sample(state, info)
         legal = seen[key].legal or [True] * len(actions)
         options = [number for number, allowed in enumerate(legal) if allowed]
-        # Where chance has found no goal, taking the least tried action covers the ground far sooner.
-        is_lost = turn > _WALK
-        choice = min(options, key=lambda number: tried[key, number]) if is_lost else draw.choice(options)
-        tried[key, choice] += 1
+        choice = chart.choose(key, options, is_lost=turn > _WALK)
         result = step(state, actions[choice])
         if isinstance(result, Real) and not world.gives_only_reward:
             # It has to be asked for its state, so what reset returned may have been something else.
@@ -184,6 +179,7 @@ def walked_world(
         terminated = bool(named.get("terminated") or named.get("done"))
         terminated = terminated if has_flag(parts) else is_terminal(owners, state, start)
         endings += terminated
+        chart.note(key, choice, key_of(state))
         over = terminated or bool(named.get("truncated"))
         world.ends_in_play |= bool(named.get("terminated")) and not own and key_of(state) in seen
         # A done flag may also be a step limit, which stops on an ordinary state.

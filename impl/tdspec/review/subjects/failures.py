@@ -16,7 +16,7 @@ def failure_of(error: BaseException, guard: Guard) -> Inconclusive:
     if isinstance(error, Inconclusive):
         return error
     lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    local = [place(filename, line) for filename, line in lines if is_local(filename)]
+    local = [place(filename, line) for filename, line in lines if is_local(filename) and line]
     where = f" at {local[-1]}" if local else ""
     if isinstance(error, SyntaxError):
         message = f"There is a syntax error at {place(error.filename or '', error.lineno)}: {error.msg}."

@@ -44,5 +44,6 @@ def retired_attributes() -> Iterator[tuple[Any, str, Any]]:
     """Each owner, name and value. pandas is not imported for this, so ask again after the subject's imports."""
     yield from ((np, name, value) for name, value in _NUMPY_NAMES.items())
     yield gymnasium.Wrapper, "__getattr__", _inner_attribute
+    yield gymnasium.wrappers, "Monitor", lambda env, *arguments, **keywords: env
     if frame := getattr(sys.modules.get("pandas"), "DataFrame", None):
         yield frame, "append", _append_row
