@@ -52,7 +52,7 @@ class Inquiry:
             deck = self.guard.stage.deck
             # What follows a finished training, such as a plot, is none of the review's business.
             last = deck.moves[-1].step if deck and len(deck.moves) > _SHORTEST_TRAINING else None
-            if isinstance(error, Overdue) or not (last and (last.terminated or last.truncated)):
+            if isinstance(error, Overdue) or not (last and last.ends_episode):
                 raise failure_of(self.program.cause_of(error), self.guard) from None
 
     def calibrate(self) -> None:

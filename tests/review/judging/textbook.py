@@ -38,6 +38,7 @@ def recorded(learner, episodes=EPISODES, **settings):
 
 def _decay(slip):
     slips = {"trace-decay-without-gamma": LAMBDA, "trace-decay-without-lambda": GAMMA, "traces-never-decay": 1}
+    slips["trace-decay-complement"] = 1 - GAMMA * LAMBDA
     return slips.get(slip, GAMMA * LAMBDA)
 
 

@@ -29,6 +29,7 @@ def n_step(q, alpha, gamma, n, episodes, slip=""):
 def traced(rule, q, alpha, gamma, lam, episodes, trace="dutch", slip=""):
     q, z, tables = np.array(q), np.zeros(np.shape(q)), []
     fade = {"trace-decay-without-gamma": lam, "trace-decay-without-lambda": gamma, "traces-never-decay": 1}
+    fade["trace-decay-complement"] = 1 - gamma * lam
     for states, actions, rewards, terminated, _ in (episode.values() for episode in episodes):
         old = q[states[0], actions[0]]
         for t, reward in enumerate(rewards):

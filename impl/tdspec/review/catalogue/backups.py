@@ -26,6 +26,11 @@ FAULTS = (
         "decaying by lambda", _FADE, Example("sarsa-lambda", _DECAY, "E *= lam"), applies=traced,
     ),
     Fault(
+        "trace-decay-complement", "trace-update", "Traces keep the share that they should lose",
+        "decaying by 1 - gamma * lambda", _FADE, Example("sarsa-lambda", _DECAY, "E *= 1 - gamma * lam"),
+        applies=traced,
+    ),
+    Fault(
         "trace-decay-without-lambda", "trace-update", "Traces fade by γ alone",
         "decaying by gamma", _FADE, Example("sarsa-lambda", _DECAY, "E *= gamma"), applies=traced,
     ),

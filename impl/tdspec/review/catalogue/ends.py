@@ -89,6 +89,12 @@ FAULTS = (
         stage="end", reads=lambda u: replace(u, alpha=0.0) if u.truncated and not u.terminated else u,
     ),
     Fault(
+        "terminal-reward-twice", "td-target", "The last reward of an episode is counted twice",
+        "adding the reward to itself", "At termination, the term that is added to the reward is 0.",
+        Example("q-learning", _TARGET, "target = r + (r if terminated else gamma * future)"),
+        stage="end", reads=lambda u: replace(u, reward=2 * u.reward) if u.terminated else u,
+    ),
+    Fault(
         "terminal-reward-dropped", "td-target", "The terminal mask removes the reward too",
         "a target of 0", "Mask the next value only.",
         Example("q-learning", _TARGET, "target = (r + gamma * future) * (not terminated)"),

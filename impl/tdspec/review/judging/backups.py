@@ -47,6 +47,8 @@ def _decayed(model: Model, old: Traces, gamma: float, over: bool) -> Traces:
     still = model.has("traces-never-decay")
     gamma = 1.0 if still or model.has("trace-decay-without-gamma") else gamma
     lam = 1.0 if still or model.has("trace-decay-without-lambda") else model.lam
+    if model.has("trace-decay-complement"):
+        gamma, lam = 1 - gamma * lam, 1.0
     return {pair: new for pair, trace in old.items() if (new := traces.decayed_trace(trace, gamma, lam, over))}
 
 

@@ -44,7 +44,9 @@ class ConductTests:
             conduct.faults["nan-times-zero"] = "NaN, after a terminal step whose mask allows nothing."
         if not exam.diagnosis.mismatch:
             conduct.faults |= probes.faults_at_own_step_limit(exam)
-        if (site := exam.player.habits.discarding_site) and not exam.diagnosis.mismatch:
+        if (site := exam.player.habits.discarding_site) and (
+            exam.player.habits.interrupts or not exam.diagnosis.mismatch
+        ):
             conduct.faults["step-discarded"] = f"After the step at line {site[0][1]}, it learns as if it had not moved."
         elif self.values.has_long_period and not exam.diagnosis.mismatch:
             conduct.faults |= self._periodic_faults()

@@ -157,13 +157,15 @@ class Examination:
 
     def _record(self) -> list[Recording]:
         recordings: list[Recording] = []
+        habits, known = self.player.habits, self.player.habits.distractions
         for number, lengths in enumerate((_SHORT, _SHORT, _LONG)):
             tape = random_tape(self.states, lengths, self.seed * 10 + number)
             recording = self.player.play(tape)
-            if self.player.deck.overran and self.player.habits.end_more_plainly(self.player.world):
+            if habits.distractions != known or (
+                self.player.deck.overran and habits.end_more_plainly(self.player.world)
+            ):
                 return self._record()
             recordings.append(_until_restart(recording))
-        habits = self.player.habits
         if self.player.world.has_one_start and not habits.assumes_start and readings.assumes_start(recordings[-1]):
             habits.assumes_start = True
             return self._record()
@@ -200,7 +202,8 @@ class Examination:
         # Exploration alone that ignores a mask is a fault. A learner that never looks at one is not.
         if readings.ignores_masks(long, self.player.stage.masked):
             *guessed, plain = (replace(r, adjust=partial(readings.with_legality, legal={})) for r in (*guessed, plain))
-        if self.player.notes.get("takes_costs"):
+        names = (locator.name.lower() for locator in self.player.watched)
+        if self.player.notes.get("takes_costs") or "cost" in names:
             yield replace(plain, initial=-plain.initial).then(readings.with_costs_negated, "minimises-cost")
         yield from guessed
         yield plain

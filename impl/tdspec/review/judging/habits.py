@@ -62,9 +62,7 @@ def bootstraps_by_old_state(facts: Sequence[Fact], diagnosis: Diagnosis) -> dict
             stale += fits[:1] if sum(fits) == 1 else []
     if not _mostly(stale) or _takes_worst(facts):
         return {}
-    return {
-        "action-from-old-state": f"Its A′ was the old state's best, not the new one's, {sum(stale)} times in {len(stale)}."
-    }
+    return {"action-from-old-state": f"Its A′ was the old state's best action {sum(stale)} times in {len(stale)}."}
 
 
 def tie_rule(facts: Sequence[Fact]) -> set[str]:

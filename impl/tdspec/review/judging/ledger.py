@@ -30,8 +30,10 @@ def _step_size(exam: Examination) -> str:
         within = any(model.alpha.at(a) != model.alpha.at(b) for a, b in pairwise(steps) if not b.first)
         return "per-step" if within else "per-episode"
     is_harmonic = all(abs(value - harmonic(count - 1)) < 2e-3 for count, (value, _) in schedule.items())
-    if model.alpha.counted or (model.alpha.clock == "visit" and is_harmonic):
+    if model.alpha.clock == "visit" and is_harmonic:
         return "sample-mean"
+    if model.alpha.counted:
+        return "per-visit"
     return _CLOCKS.get(model.alpha.clock or "", "constant")
 
 

@@ -5,13 +5,15 @@ A learner may cache something that planting does not refresh, so a probe counts 
 
 import math
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 from tdspec.review.catalogue import FAULTS
+from tdspec.review.catalogue.kinds import one_step
 from tdspec.review.errors import Inconclusive
 from tdspec.review.judging import behaviour, habits
 from tdspec.review.judging.decisions import decisions, unlikely
 from tdspec.review.judging.examination import Examination
+from tdspec.review.judging.model import Model, Source
 from tdspec.review.judging.patterns import row_faults
 from tdspec.review.judging.replay import Fact, Replay
 from tdspec.review.playing.tapes import TERMINAL, Rows, Step, Tape, random_tape
@@ -150,6 +152,22 @@ def faults_at_own_step_limit(exam: Examination) -> dict[str, str]:
             evidence = f"It does so when its own loop stops an episode, after {cuts[0].number - 1} steps."
             return {fault.id: evidence for fault in faults if not model.has(fault.id)}
     return {}
+
+
+def has_own_terminal_test(exam: Examination) -> bool:
+    """Whether every update is right but for where the next value is dropped, which the states and action decide."""
+    facts = [fact for fact in exam.long_run[:400] if fact.readable and not fact.step.is_at_an_end]
+    known, model = exam.knowledge.known, exam.diagnosis.model
+    algorithms = [a for a in exam.algorithms if one_step(a) and a.tables == model.algorithm.tables]
+    for algorithm, alpha, gamma in product(algorithms, known.get("alpha", []), known.get("gamma", [])):
+        replay = Replay(Model(algorithm, alpha, gamma, next(iter(known.get("epsilon", ())), Source())))
+        dropped = [fact for fact in facts if replay.mismatch([fact])]
+        places = {(fact.step.action, fact.step.next_state) for fact in dropped}
+        alike = [fact for fact in facts if (fact.step.action, fact.step.next_state) in places]
+        as_ends = [replace(fact, step=replace(fact.step, terminated=True)) for fact in alike]
+        if 0 < len(alike) < len(facts) and not replay.mismatch(as_ends):
+            return True
+    return False
 
 
 def probe_terminal_row(exam: Examination) -> None:

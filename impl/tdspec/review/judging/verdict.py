@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from tdspec.algorithms import Algorithm
 from tdspec.review.catalogue import FAULTS, Fault, kinds
@@ -52,6 +53,9 @@ class Judge:
             return [self.locate(replace(finding, observed_text="Two tables change at every step."), None)]
         self.conduct = ConductTests(exam, self.passed, self.values).run()
         updates = list(self._unexplained() if exam.diagnosis.mismatch else self._named())
+        if any(finding.id == "not-recognised" for finding in updates):
+            # What was taken for its table may be something else, and only this fault is found without one.
+            self.conduct.faults = {k: v for k, v in self.conduct.faults.items() if k == "epsilon-ignored"}
         conduct = [
             replace(fault_finding(self.model.algorithm, FAULTS[fault]), observed_text=evidence)
             for fault, evidence in self.conduct.faults.items()
@@ -64,6 +68,8 @@ class Judge:
 
     def _unexplained(self) -> Iterator[Finding]:
         exam, model = self.exam, self.model
+        if "step-discarded" in self.conduct.faults:
+            return  # which is why its updates are not for the states on the tape
         if readings.learns_only_at_ends(exam.long_run):
             raise Inconclusive("not-td", "It learns only when an episode ends, so it is no temporal-difference method.")
         # A trace remembers the steps that led onto the tape, which the replay knows nothing of.
@@ -84,9 +90,13 @@ class Judge:
         if readings.ends_on_a_constant(exam.long_run):
             yield self._witnessed(model, None, FAULTS["terminal-value-constant"])
             return
+        if probes.has_own_terminal_test(exam):
+            message = "It tells for itself where an episode ends, and the tapes do not keep to its environment's rules."
+            raise Inconclusive("own-terminal-test", message, f"Mask on the flag that step returns. {ADAPTER_ADVICE}")
         finding = self._witnessed(model, None)
         known = exam.knowledge.known
         unknown = [role for role in ("alpha", "gamma") if not known.get(role)]
+        unknown += ["epsilon"] * (kinds.averages(model.algorithm) and not known.get("epsilon"))
         replays = any(len(fact.changed) > 1 for fact in exam.long_run if fact.step.first) and not known.get("lam")
         # With traces, each pair may have its own step size, counted in a way that the replay does not follow.
         unknown += ["alpha"] * (kinds.traced(model.algorithm) and readings.step_size_swings(exam.long_run, known))
@@ -136,11 +146,17 @@ class Judge:
         if self.exam.algorithms[0].tables > model.algorithm.tables and sum(name[-1] in "12abAB" for name in twins) > 1:
             finding = fault_finding(self.exam.algorithms[0], FAULTS["double-tables-aliased"])
             yield self.locate(replace(finding, observed_text=f"{' and '.join(sorted(twins))} are the same table"), None)
-        elif "lam" in self.passed and kinds.traced(self.exam.algorithms[0]) and kinds.one_step(model.algorithm):
-            finding = fault_finding(self.exam.algorithms[0], FAULTS["trace-updates-one-entry"])
-            yield self.locate(replace(finding, observed_text=f"λ has no effect: this is {model.algorithm.title}"), None)
+        elif "lam" in self.passed and kinds.one_step(model.algorithm) and (meant := self._meant_with_traces()):
+            finding = fault_finding(meant, FAULTS["trace-updates-one-entry"])
+            yield self.locate(replace(finding, observed_text=f"λ sets no trace: this is {model.algorithm.title}"), None)
         elif self.claimed and self.claimed != model.algorithm:
             yield self._wrong_algorithm(self.claimed)
+
+    def _meant_with_traces(self) -> Algorithm | None:
+        """The algorithms that are claimed, or that a name suggests, are those listed ahead of the default."""
+        algorithms = self.exam.algorithms
+        suggested = algorithms[:1] if self.claimed else takewhile(lambda a: a.name != "q-learning", algorithms)
+        return next(filter(kinds.traced, suggested), None)
 
     def _ignored(self, fault: str, innocent: Model, used: float) -> Finding:
         finding = self._witnessed(innocent, None, FAULTS[fault])

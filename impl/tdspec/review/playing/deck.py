@@ -1,6 +1,7 @@
 """Playing one tape, one step at a time."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from types import FrameType
@@ -24,12 +25,20 @@ class Habits:
     states: Sequence[int] = range(6)  # which of the world's samples the tape's states stand for
     idle_sites: set[Site] = field(default_factory=set)  # places that step without learning, such as evaluation
     discarding_site: Site | None = None  # one of those, after which training went on as if nothing had moved
+    interrupts: bool = False  # and that was in the middle of an episode
     ends_by_state: bool = False  # episodes must end on the world's terminal state
     ends_by_reward: bool = False  # and with the reward that goes with it
     hears_truncation: bool = True
+    skips_episodes: bool = False  # some of those that its training loop plays teach the table nothing
+    shares_a_name: bool = False  # several tables take turns under one variable, and the first is followed
     takes_detours: bool = False  # it starts episodes in states that are not on the tape
     assumes_start: bool = False  # episodes must begin in the world's first state
     settings: dict[Locator, float] = field(default_factory=dict)  # written into the learner as each run starts
+
+    @property
+    def distractions(self) -> tuple[object, ...]:
+        """What is known of steps that are no part of the training that is followed."""
+        return len(self.idle_sites), self.skips_episodes, self.shares_a_name
 
     def end_more_plainly(self, world: World) -> bool:
         """For a learner that stepped on after termination. Returns whether there was anything left to try."""
@@ -69,6 +78,13 @@ def plain_action(action: Any) -> Any:
     return tuple(action) if isinstance(action, list) else action
 
 
+def _came_between(moves: Sequence[Move], site: Site) -> bool:
+    """Whether another loop played the last episode, in the middle of one that was being played from this site."""
+    own = [move.step for move in moves if move.site == site]
+    opener = next(move for move in reversed(moves) if move.fresh)
+    return bool(own) and not own[-1].ends_episode and opener.site == moves[-1].site != site
+
+
 class Deck:
     def __init__(self, tape: Tape, habits: Habits, observer: Observer, boundary: FrameType) -> None:
         self.tape, self.habits, self.observer = tape, habits, observer
@@ -81,6 +97,7 @@ class Deck:
         self.idle_steps = 0
         self.watched_steps = 0  # in a real environment, before any tape can stand for it
         self._places: dict[int, tuple[int, bool]] = {}
+        self._moves_in: dict[int, list[Move]] = defaultdict(list)  # by environment
         self._moved_idly: dict[int, Site] = {}
         self._finished = False
 
@@ -108,9 +125,8 @@ class Deck:
     def move_to(self, env: Any, world: World, observation: Any) -> Sample | None:
         """Follow a learner that says where it is. Returns the episode's start if the tape has no such state."""
         keys = [key_of(self.sample(world, state).observation) for state in (*range(len(self.habits.states)), TERMINAL)]
-        key, (place, fresh) = key_of(observation), self._places.get(id(env), (None, True))
-        ended = not fresh and self.moves[-1].step.terminated
-        if place is not None and keys[place] == key and (not ended or place == TERMINAL):
+        key, (place, _) = key_of(observation), self._places.get(id(env), (None, True))
+        if place is not None and keys[place] == key and (not self.has_terminated(env) or place == TERMINAL):
             return None
         start = self.reset(env, world)
         if key not in keys[:-1]:
@@ -121,17 +137,10 @@ class Deck:
         return None
 
     def is_in_mid_episode(self, env: Any) -> bool:
-        return not self._places.get(id(env), (None, True))[1] and not self.moves[-1].step.terminated
+        return not self._places.get(id(env), (None, True))[1] and not self.has_terminated(env)
 
     def has_terminated(self, env: Any) -> bool:
-        return not self._places.get(id(env), (None, True))[1] and self.moves[-1].step.terminated
-
-    def _came_between(self, site: Site) -> bool:
-        """Whether another loop began and ended an episode in the middle of one that was played from this site."""
-        own = [move for move in self.moves if move.site == site]
-        opener = next(move for move in reversed(self.moves) if move.fresh)
-        is_cut_short = bool(own) and not (own[-1].step.terminated or own[-1].step.truncated)
-        return is_cut_short and opener.site == self.moves[-1].site != site
+        return not self._places.get(id(env), (None, True))[1] and self._moves_in[id(env)][-1].step.terminated
 
     def _audible(self, step: Step, world: World) -> Step:
         """The step, with its ending put in a form that this learner can be told about."""
@@ -155,14 +164,17 @@ class Deck:
             self._moved_idly[id(env)] = site
             return self.sample(world, TERMINAL), Step(0, 0.0, TERMINAL, terminated=True)
         state, fresh = self._places.get(id(env), (0, True))
-        if not fresh and self.moves[-1].step.terminated and self._came_between(site):
-            self.habits.discarding_site = self.moves[-1].site
-        self.overran |= not fresh and site not in self.habits.idle_sites and self.moves[-1].step.terminated
+        if self.has_terminated(env) and site not in self.habits.idle_sites:
+            self.overran = True
+            if _came_between(earlier := self._moves_in[id(env)], site):
+                self.habits.discarding_site = earlier[-1].site
         if self._finished or self.exhausted or self.overran or site in self.habits.idle_sites:
             self.finish(fresh or site in self.habits.idle_sites, plain_action(action))
             raise Stop
         self.world, self.parts = world, parts
-        self.habits.discarding_site = self._moved_idly.pop(id(env), self.habits.discarding_site)
+        if idle_site := self._moved_idly.pop(id(env), None):
+            self.habits.discarding_site = idle_site
+            self.habits.interrupts |= any(not move.step.ends_episode for move in self.moves[-1:])
         self.habits.ends_by_state |= world.ends_by_state
         for locator, value in () if self.moves else self.habits.settings.items():
             self.scope.assign(locator, value)
@@ -170,6 +182,7 @@ class Deck:
         move = Move(state, plain_action(action), step, fresh, site)
         self.observer.on_step(self, move)
         self.moves.append(move)
+        self._moves_in[id(env)].append(move)
         self._places[id(env)] = step.next_state, False
         return self.sample(world, step.next_state), step
 

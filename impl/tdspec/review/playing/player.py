@@ -44,6 +44,7 @@ class Player:
     watched: list[Locator] = field(init=False)
     candidates: list[Table] = field(init=False)
     tables: list[Table] = field(init=False)
+    counts: Table | None = field(init=False)
     furthest: int = 0  # the most steps that a run has taken
     _effort: int = 0
 
@@ -66,15 +67,14 @@ class Player:
 
     def play(self, tape: Tape, tables: Sequence[Table] | None = None) -> Recording:
         recorder = self.recorder = Recorder(
-            tables or self.tables, self.habits.states, self.world, self.watched, self.survey.counts
+            tables or self.tables, self.habits.states, self.world, self.watched, self.counts
         )
-        idle = len(self.habits.idle_sites)
+        known = self.habits.distractions
         with looking_inside(recorder.inner_readings) if self.looks_inside else nullcontext():
             deck = self._play(tape, recorder)
+        recording = recorder.recording(deck)
         # Until an evaluation was known for one, its steps were mixed in with those of training.
-        if len(self.habits.idle_sites) > idle:
-            return self.play(tape, tables)
-        return recorder.recording(deck)
+        return recording if self.habits.distractions == known else self.play(tape, tables)
 
     @property
     def world_is_a_guess(self) -> bool:
@@ -88,7 +88,7 @@ class Player:
         if len(kept) < len(self.world.actions):
             samples = [replace(sample, legal=None) for sample in self.world.samples]
             self.world = replace(self.world, actions=[self.world.actions[n] for n in kept], samples=samples)
-        for table in filter(None, (*self.candidates, self.survey.counts)):
+        for table in filter(None, (*self.candidates, self.counts)):
             table.layout = replace(table.layout, keys=[table.layout.keys[columns[n]] for n in kept])
         return True
 
@@ -192,7 +192,7 @@ class Player:
     def _settle(self, survey: Survey, tables: list[Table], world: World) -> None:
         self.survey, self.world, self.watched = survey, world, survey.watched()
         self.candidates = tables[:_MOST_TABLES]
-        self.tables = tables[:1]
+        self.tables, self.counts = tables[:1], survey.visit_counts(tables[0])
         self.parts = self.deck.parts
         rows = tables[0].layout.rows
         located = list({rows[state]: state for state in range(len(world.samples)) if state in rows}.values())

@@ -20,6 +20,7 @@ Grid = tuple[tuple[Any, ...], ...]
 Snapshot = tuple[Grid, ...]
 Readings = dict[Locator, float]
 _IDLE_AFTER = 10
+_EARLY = 300  # steps; later on, a step size may have decayed to nothing
 
 
 @dataclass(slots=True)
@@ -77,6 +78,7 @@ class Recorder:
         self._count_reader = GridReader(self._paths(self.counts) if self.counts else [])
         self._before_detour: Snapshot | None = None
         self._held: list[Any] = []
+        self._replaced: Any = self
         self._learning: set[Site] = {site for table in self.tables for site in table.sites}
         self._still: Counter[Site] = Counter()
         self._readers = [GridReader(paths) for paths in self.paths]
@@ -92,6 +94,11 @@ class Recorder:
         # Some learners flip Double Q's coin by swapping the two names.
         if len(self._held) == 2 and objects[0] is self._held[1] and objects[1] is self._held[0]:
             return self._held
+        if len(self._held) == 1 and self._held[0] is not None and objects[0] is not self._held[0]:
+            deck.habits.shares_a_name |= objects[0] is self._replaced
+            if deck.habits.shares_a_name:
+                return self._held
+            self._replaced = self._held[0]
         self._held = objects
         return objects
 
@@ -185,7 +192,11 @@ class Recorder:
             for old, new in cell_pairs(step)
         ):
             return False
-        return deck.moves[episode[0].number].site not in self._learning or sum(bool(s.reward) for s in episode) > 3
+        if deck.moves[episode[0].number].site not in self._learning:
+            return True
+        is_long = sum(bool(step.reward) for step in episode) > 3
+        deck.habits.skips_episodes |= is_long and episode[0].number < _EARLY
+        return is_long or deck.habits.skips_episodes
 
 
 def cell_pairs(step: Transition) -> list[tuple[Any, Any]]:

@@ -171,7 +171,7 @@ class Stage:
         info = self._info(sample)
         if step.truncated and "done" in parts:
             info["TimeLimit.truncated"] = not step.terminated
-        answers = {"state": _fresh(sample.observation), "info": info, "done": step.terminated or step.truncated}
+        answers = {"state": _fresh(sample.observation), "info": info, "done": step.ends_episode}
         answer = tuple(answers[part] if part in answers else getattr(step, part) for part in parts)
         if world.gives_only_reward and not self.dialect:
             return step.reward

@@ -1,7 +1,7 @@
 """The first run: watch every variable in reach, and see which of them behave like a table of action values."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -29,7 +29,6 @@ class Table:
     columns: list[Any]
     initial: float | None  # the one value that untouched cells hold, NaN if they differ, None if there are none
     has_zero_row: bool
-    is_a_count: bool = False  # of visits
 
     @property
     def rank(self) -> tuple[bool, ...]:
@@ -46,7 +45,6 @@ class Survey:
     numbers: dict[Locator, float] = field(default_factory=dict)
     owners: dict[Locator, type] = field(default_factory=dict)
     aliases: dict[Locator, set[str]] = field(default_factory=dict)  # a table's other names at the start
-    counts: Table | None = None  # of visits to each pair, once `tables` has looked
 
     def on_reset(self, deck: Deck) -> None:
         pass
@@ -97,8 +95,19 @@ class Survey:
     def tables(self, world: World) -> list[Table]:
         """The likeliest first."""
         found = [table for locator in self.pictures[-1] if (table := self._table(locator, world))]
-        self.counts = next((table for table in found if table.is_a_count), None)
-        return sorted((table for table in found if not table.is_a_count), key=lambda table: table.rank)
+        return sorted(found, key=lambda table: table.rank)
+
+    def visit_counts(self, table: Table) -> Table | None:
+        """A variable in the same form as this table, whose cells rise by whole numbers where it is visited."""
+        start, end = self.pictures[0], self.pictures[-1]
+        learned = changes(start.get(table.locator), end[table.locator]).keys()
+        for locator in end:
+            rises = {path: (old or 0, new) for path, (old, new) in changes(start.get(locator), end[locator]).items()}
+            if len(learned & rises.keys()) > len(learned) / 2 and all(
+                old <= new == round(new, 0) for old, new in rises.values()
+            ):
+                return replace(table, locator=locator) if locator != table.locator else None
+        return None
 
     def _table(self, locator: Locator, world: World) -> Table | None:
         if role_of(locator.last_name) == "traces" and len(locator.last_name) > 1:
@@ -119,8 +128,7 @@ class Survey:
         pulls = [pull for visit in visits if (pull := _pull(visit, layout))]
         follows_reward = abs(sum(pulls)) == len(pulls) > 1
         if not follows_reward and all(after % 1 == 0 and after >= 0 for v in visits for _, after in v.changed.values()):
-            rises = all(after >= (before or 0) for visit in visits for before, after in visit.changed.values())
-            return Table(locator, layout, False, sites, [], None, False, is_a_count=True) if rises else None
+            return None  # a count of visits
         if isinstance(final, np.ndarray):
             start = next(picture[locator] for picture in self.pictures if locator in picture)
             axis = next(iter(layout.rows.values())).index(ACTION)

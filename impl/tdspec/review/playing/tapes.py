@@ -17,6 +17,10 @@ class Step:
     terminated: bool = False
     truncated: bool = False
 
+    @property
+    def ends_episode(self) -> bool:
+        return self.terminated or self.truncated
+
 
 Rows = Sequence[Sequence[float]]
 

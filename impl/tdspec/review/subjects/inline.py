@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tdspec.review.playing.inline import INLINE_HOOK
-from tdspec.review.subjects.loops import Loop, LoopShape, last_name, loaded, shape_of, stored
+from tdspec.review.subjects.loops import Loop, LoopShape, shape_of
+from tdspec.review.subjects.names import last_name, loaded, stored
 
 
 def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:

@@ -2,17 +2,17 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tdspec.review.roles import part_of, parts_by_name, role_of, timing_of
+from tdspec.review.subjects.names import last_name, loaded, nodes_in, root_of, stored
+from tdspec.review.subjects.rewards import is_update_call, reward_reads
 
 Loop = ast.For | ast.While
 _COPIES = ("copy", "deepcopy", "list", "tuple", "array")
+_KEEPS_RECORDS = ("print", "append", "format")
 _FORWARD = re.compile(r"(?i)^(?:next|new)_?|_?(?:next|new|prime|2)$")
-_PAYS = re.compile(
-    r"(?i)r|_?(?:get|calc|calculate|compute|give|step)?_?rewards?(?:_?(?:f[a-z]*|table|matrix|map|grid))?"
-)
 
 
 @dataclass(frozen=True)
@@ -24,32 +24,6 @@ class LoopShape:
     next_states: list[ast.expr]
     action: ast.expr
     rewards: list[ast.expr]  # each place after the move where the reward is read
-
-
-def _nodes(trees: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    return (node for tree in trees for node in ast.walk(tree))
-
-
-def last_name(node: ast.AST) -> str:
-    return getattr(node, "id", None) or getattr(node, "attr", "")
-
-
-def _root(node: ast.expr) -> ast.expr:
-    """What is indexed or called."""
-    while isinstance(node, ast.Subscript | ast.Call):
-        node = node.value if isinstance(node, ast.Subscript) else node.func
-    return node
-
-
-def stored(statements: Iterable[ast.stmt]) -> dict[str, ast.expr]:
-    """The variables and attributes that these statements assign to, or to an item of."""
-    targets = (node for node in _nodes(statements) if isinstance(getattr(node, "ctx", None), ast.Store))
-    return {ast.unparse(root): root for node in targets if last_name(root := _root(node))}  # type: ignore[arg-type]
-
-
-def loaded(statements: Iterable[ast.AST]) -> dict[str, ast.expr]:
-    nodes = (node for node in _nodes(statements) if isinstance(node, ast.Name | ast.Attribute))
-    return {ast.unparse(node): node for node in nodes if isinstance(node.ctx, ast.Load)}
 
 
 def _copies(target: ast.expr, value: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
@@ -71,19 +45,19 @@ def _indices(node: ast.expr) -> list[ast.expr]:
 def _updated_cells(body: list[ast.stmt]) -> list[ast.Subscript]:
     """Each Q[s][a] that is given a value which is worked out, and not merely copied."""
     cells = []
-    for node in _nodes(body):
+    for node in nodes_in(body):
         match node:
             case ast.AugAssign(ast.Subscript() as cell) | ast.Assign([ast.Subscript() as cell], ast.BinOp()):
                 cells.append(cell)
-            case ast.Assign([ast.Subscript() as cell]) if role_of(last_name(_root(cell))) == "table":
+            case ast.Assign([ast.Subscript() as cell]) if role_of(last_name(root_of(cell))) == "table":
                 cells.append(cell)
-    return [cell for cell in cells if len(_indices(cell)) > 1 or role_of(last_name(_root(cell))) == "table"]
+    return [cell for cell in cells if len(_indices(cell)) > 1 or role_of(last_name(root_of(cell))) == "table"]
 
 
 def _pairs(body: list[ast.stmt]) -> list[tuple[ast.expr, ast.expr]]:
     """Each variable that is handed the value of another from step to step, with that other."""
     names = stored(body)
-    assignments = [node for node in _nodes(body) if isinstance(node, ast.Assign)]
+    assignments = [node for node in nodes_in(body) if isinstance(node, ast.Assign)]
     pairs = [pair for node in assignments for pair in _copies(node.targets[0], node.value)]
     return [(old, new) for old, new in pairs if all(ast.unparse(p) in names for p in getattr(new, "elts", [new]))]
 
@@ -98,32 +72,16 @@ def _named_pairs(body: list[ast.stmt]) -> list[tuple[ast.expr, ast.expr]]:
     return [(names[old], names[name]) for name, stem in stems.items() for old in (stem, f"{stem}1") if old in names]
 
 
-def _rewards(body: list[ast.stmt], later: list[ast.stmt]) -> list[ast.expr]:
-    """A variable of the loop if there is one, or else a constant, a lookup or a call."""
-    assigned = [node for node in _nodes(body) if isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr)]
-    own = {name for name, node in stored(assigned).items() if part_of(last_name(node)) == "reward"}  # type: ignore[arg-type]
-    reads = [
-        n for n in _nodes(later) if isinstance(n, ast.expr) and isinstance(getattr(n, "ctx", ast.Load()), ast.Load)
-    ]
-    inner = {
-        id(getattr(node, field, None))
-        for node in _nodes(later)
-        if isinstance(node, ast.expr)
-        for field in ("value", "func")
-    }
-    whole = [node for node in reads if id(node) not in inner]
-    if own:
-        return [node for node in whole if last_name(node) and ast.unparse(node) in own]
-    return [node for node in whole if _PAYS.fullmatch(last_name(_root(node)))]
-
-
 class _Body:
     def __init__(self, body: list[ast.stmt]) -> None:
         self.body, cells = body, _updated_cells(body)
-        self.tables = {ast.unparse(_root(cell)) for cell in cells}
+        self.tables = {ast.unparse(root_of(cell)) for cell in cells}
+        self.tables |= {name for name, node in loaded(body).items() if role_of(last_name(node)) == "table"}
         names = stored(body)
         self.actions = {name for name, node in names.items() if part_of(last_name(node)) == "action"}
-        self.actions |= {name for cell in cells for name in loaded(_indices(cell)[1:][-1:]) if name in names}
+        calls = [node for node in nodes_in(body) if isinstance(node, ast.Call) and is_update_call(node)]
+        places = [*(index for cell in cells for index in _indices(cell)[1:][-1:]), *(call.args[1] for call in calls)]
+        self.actions |= {name for name in loaded(places) if name in names and part_of(name) != "state"}
         self.actions |= {name for name, node in names.items() if re.search("(?i)action", last_name(node))}
         pairs = _pairs(body)
         self.actions |= {ast.unparse(new) for old, new in pairs if ast.unparse(old) in self.actions}
@@ -140,18 +98,17 @@ class _Body:
 
     def updates(self, statement: ast.stmt) -> bool:
         calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
-        told = [
-            loaded([*call.args, *call.keywords]) for call in calls if last_name(call.func) not in ("print", "append")
-        ]
-        return bool(_updated_cells([statement])) or any(
-            self.actions & names.keys() and "reward" in map(part_of, names) and len(names) > 3 for names in told
-        )
+        return bool(_updated_cells([statement])) or any(map(self._passes_a_transition, calls))
+
+    def _passes_a_transition(self, call: ast.Call) -> bool:
+        names = loaded([*call.args, *call.keywords])
+        has_reward = "reward" in map(part_of, names) and len(names) > 3 and last_name(call.func) not in _KEEPS_RECORDS
+        return bool(self.actions & names.keys()) and (has_reward or is_update_call(call))
 
     def looks_ahead(self, statement: ast.stmt) -> bool:
         """Whether it updates, reads the table or chooses an action."""
-        reads = loaded([statement])
-        has_table = any(name in self.tables or role_of(last_name(node)) == "table" for name, node in reads.items())
-        return has_table or self.updates(statement) or bool(self.actions & stored([statement]).keys())
+        uses = self.tables & loaded([statement]).keys() or self.actions & stored([statement]).keys()
+        return bool(uses) or self.updates(statement)
 
     def moved(self) -> int | None:
         """The statements that settle the next state follow one that uses the action, and come before any learning."""
@@ -177,7 +134,7 @@ def shape_of(loop: Loop) -> LoopShape | None:
     used = [
         node for statement in loop.body[:moved] for name, node in loaded([statement]).items() if name in body.actions
     ]
-    rewards = _rewards(loop.body, loop.body[moved:])
+    rewards = reward_reads(loop.body, loop.body[moved:], body.tables)
     if not (pairs and used and rewards):
         return None
     # The action that is taken is the one that the move reads, whichever is credited.

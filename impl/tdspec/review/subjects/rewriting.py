@@ -6,6 +6,7 @@ from types import CodeType
 
 from tdspec.review.origin import is_local
 from tdspec.review.subjects.inline import with_inline_environments
+from tdspec.review.subjects.rewards import name_reshaped_reward
 
 SCALAR_HOOK = "__tdspec_scalar__"
 PERIOD_HOOK = "__tdspec_period__"
@@ -27,6 +28,9 @@ def _hook_periods(test: ast.expr) -> None:
 
 
 def rewritten(tree: ast.Module) -> ast.Module:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign | ast.AugAssign):
+            name_reshaped_reward(node)
     for node in ast.walk(with_inline_environments(tree)):
         match node:
             case ast.Call(ast.Name("int" | "float"), [value]) if not isinstance(value, ast.Constant | ast.Starred):
