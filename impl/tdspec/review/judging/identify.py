@@ -137,6 +137,9 @@ class Search:
 
     def _models(self) -> Iterator[Model]:
         for algorithm, size, alpha, gamma in self._plans():
+            # A search for faults may be cut short, but that must not cost a correct learner its account.
+            if self._effort > _MOST_EFFORT * (1 if size else 3):
+                continue
             sets = list(fault_sets(algorithm, "step", size))
             variants = [m for m in _variants(algorithm, self.knowledge, alpha, gamma) if not (size and m.epsilon.clock)]
             for model in variants[: (None, 12, 1 + 2 * traced(algorithm))[size]]:
@@ -178,6 +181,4 @@ class Search:
             elif (not model.clock or _is_sound(replay) or not replay.confirmed) and (whole := self._completed(model)):
                 return Diagnosis(whole)
             self._effort += replay.replayed
-            if self._effort > _MOST_EFFORT:
-                break
         return self.best

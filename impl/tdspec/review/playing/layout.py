@@ -91,6 +91,7 @@ def _direct(visits: Sequence[Visit], world: World, keys: list[Any]) -> Layout | 
 def _learned(visits: Sequence[Visit], world: World, keys: list[Any]) -> Layout | None:
     """For states that the learner encodes or bins. Rows touched before are passed over, since traces may linger."""
     example = next(iter(visits[0].changed))
+    continued = {visit.state for visit in visits if not visit.opens_episode}
     for hole, _, _ in _holes(example):
         rows: dict[int, Path] = {}
         columns, consistent = set(), True
@@ -100,8 +101,8 @@ def _learned(visits: Sequence[Visit], world: World, keys: list[Any]) -> Layout |
                 for place, row, column in _holes(path):
                     if place == hole and row not in rows.values() and (old is not None or new != 0):
                         found.setdefault(row, set()).add(column)
-            if len(found) > 1 and visit.opens_episode:
-                continue  # the first update may have gone astray
+            if len(found) > 1 and visit.opens_episode and visit.state in continued:
+                continue  # the first update may have gone astray, and the rest of the episode shows the row
             taken = _columns(visit, world, keys)
             consistent &= len(found) <= 1 and all(used & taken for used in found.values())
             if len(found) == 1 and visit.state not in rows:

@@ -1,8 +1,10 @@
 """Recording what a learner does to its tables at each step of a tape."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -182,21 +184,26 @@ class Recorder:
             else:
                 transition.earned = episodes[-1][-1].earned + episodes[-1][-1].reward
             episodes[-1].append(transition)
-        kept = [episode for episode in episodes if not self._is_evaluation(deck, episode)]
+        kept = self._without_evaluations(deck, episodes)
         return Recording(deck.tape, [step for episode in kept for step in episode], len(kept) < len(episodes))
 
-    def _is_evaluation(self, deck: Deck, episode: list[Transition]) -> bool:
-        if any(
-            (old is not None and old != new) or (old is None and new)
-            for step in episode
-            for old, new in cell_pairs(step)
-        ):
-            return False
-        if deck.moves[episode[0].number].site not in self._learning:
-            return True
-        is_long = sum(bool(step.reward) for step in episode) > 3
-        deck.habits.skips_episodes |= is_long and episode[0].number < _EARLY
-        return is_long or deck.habits.skips_episodes
+    def _without_evaluations(self, deck: Deck, episodes: list[list[Transition]]) -> list[list[Transition]]:
+        """Learning nothing from a short episode may be a fault, unless some long ones are passed over as well."""
+        lessons = list(map(_teaches, episodes))
+        shortest = min(map(len, compress(episodes, lessons)), default=math.inf)
+        kept = []
+        for episode, teaches in zip(episodes, lessons, strict=True):
+            is_long = sum(bool(step.reward) for step in episode) > 3
+            in_training = deck.moves[episode[0].number].site in self._learning
+            if not teaches and in_training and is_long and len(episode) > shortest and episode[0].number < _EARLY:
+                deck.habits.skips_episodes = True
+            if teaches or (in_training and not (is_long or deck.habits.skips_episodes)):
+                kept.append(episode)
+        return kept
+
+
+def _teaches(episode: list[Transition]) -> bool:
+    return any(new if old is None else old != new for step in episode for old, new in cell_pairs(step))
 
 
 def cell_pairs(step: Transition) -> list[tuple[Any, Any]]:

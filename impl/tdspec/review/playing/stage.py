@@ -46,7 +46,7 @@ class Stage:
         self.choices = Choices()
         self.reseed(0)
         self.walking = self.numbers_actions = False
-        self.masked = False
+        self.masked = self.imports_gym = False
         self.steps_asked = 0
         self.hinted_parts: list[tuple[str, ...]] = []
         self.invented_actions: list[Any] = list(range(4))
@@ -126,8 +126,9 @@ class Stage:
             return world.reset_has_info, world.parts
         shapes = list(dict.fromkeys([*self.hinted_parts, GYMNASIUM, OLD_GYM, BARE]))
         usual = [(len(parts) == 5, parts) for parts in shapes]
-        # A library whose step returns five things has a reset that returns two, whatever the learner expects.
-        mixed = [(not has_info, parts) for has_info, parts in usual if world.invented or not has_info]
+        # In Gymnasium, reset returns two things whatever the learner expects. Some releases of Gym mixed the two.
+        may_mix = world.invented or self.imports_gym
+        mixed = [(not has_info, parts) for has_info, parts in usual if may_mix or not has_info]
         return self.choices.pick("dialect", usual + mixed)
 
     def translated(self, world: World, answer: tuple[Any, ...]) -> Any:

@@ -99,6 +99,7 @@ def importer(stage: Stage, missing: set[str]) -> Callable[..., Any]:
         try:
             if top != "gym":
                 return real(name, globals, locals, fromlist, level)
+            stage.imports_gym = True
             module: ModuleType = real(f"gymnasium.{rest}".rstrip("."), None, None, fromlist)
         except ModuleNotFoundError as error:
             if not f"{name.replace('gym', 'gymnasium', top == 'gym')}.".startswith(f"{error.name}."):
