@@ -3,7 +3,7 @@
 import pytest
 
 import tdspec
-from tests.review.planting import ids, written
+from tests.review.planting import edited, ids, written
 
 LEARNER = """
     import gymnasium as gym, numpy as np
@@ -84,7 +84,7 @@ def test_the_reward_may_be_reshaped_inside_the_target(tmp_path, reward):
     assert "reward-shaping" in ids(report.conventions)
 
 
-@pytest.mark.parametrize("target", ["0.9 * r + ", "-r + gamma * "])
+@pytest.mark.parametrize("target", ["0.9 * r + ", "0.5 * r + ", "r + 0.9 + ", "-r + gamma * ", "-1 * r + gamma * "])
 def test_a_discount_or_a_sign_on_the_reward_is_no_reshaping(tmp_path, target):
     assert review(tmp_path, ("r + gamma * ", target)).verdict == "fault"
 
@@ -121,3 +121,26 @@ def test_a_file_that_it_writes_can_be_found_again_and_stays_out_of_its_folder(tm
     log = "open('logs/a.csv', 'a').close(); __import__('os').path.getsize('logs/a.csv'); s, _ = env.reset()"
     assert review(tmp_path, ("s, _ = env.reset()", log)).verdict == "conforms"
     assert [path.name for path in tmp_path.iterdir()] == ["learner.py"]
+
+
+def test_the_end_may_be_known_by_a_reward_that_is_paid_only_there(tmp_path):
+    assert review(tmp_path, ("(not terminated)", "(r != 1)")).verdict == "conditional"
+
+
+def test_random_rows_that_are_made_on_demand_are_not_excused_by_a_row_of_zeros(tmp_path):
+    report = review(
+        tmp_path,
+        ("np.zeros((env.observation_space.n, env.action_space.n))", "{}"),
+        ("s, _ = env.reset()", "s, _ = env.reset(); Q.setdefault(s, np.zeros(4))"),
+        ("env.step(a)", "env.step(a); Q.setdefault(s2, np.random.rand(4))"),
+        ("(not terminated) * ", ""),
+        ("Q[s, a]", "Q[s][a]"),
+    )
+    assert ids(report.findings) == ["terminal-row-not-zero"]
+
+
+@pytest.mark.parametrize(("first", "findings"), [("0.1", ["epsilon-ignored"]), ("0", []), ("1", [])])
+def test_a_first_action_may_be_greedy_or_random_but_has_no_epsilon_of_its_own(tmp_path, first, findings):
+    opening = "s, _ = env.reset()\n        a = choose(Q[s], {})"
+    report = tdspec.check(edited(tmp_path, "sarsa", (opening.format("epsilon"), opening.format(first))))
+    assert ids(report.findings) == findings

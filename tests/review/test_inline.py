@@ -188,3 +188,68 @@ def test_a_world_with_no_end_says_so(tmp_path):
     report = review(tmp_path, A_GRID, ("while s != GOAL", "while True"))
     assert report.verdict == "inconclusive"
     assert "did not show a terminal state" in report.findings[0].message
+
+
+UPDATE = "Q[s][a] += alpha * (r + gamma * (s2 != GOAL) * Q[s2][a2] - Q[s][a])"
+INDENT = "\n            "
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "R = r + gamma * (s2 != GOAL) * Q[s2][a2]; Q[s][a] += alpha * (R - Q[s][a])",
+        "r += gamma * (s2 != GOAL) * Q[s2][a2]; Q[s][a] += alpha * (r - Q[s][a])",
+    ],
+)
+def test_a_target_may_be_named_like_a_reward(tmp_path, update):
+    assert review(tmp_path, A_GRID, (UPDATE, update)).verdict == "conforms"
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [("r = 5 if", "r = r + (5 if"), ("else -1", "else -1)"), ("s = START", "s, r = START, 0")],
+        [("r = 5 if s2 == GOAL else -1", "pass"), ("s, a = s2, a2", "r = -1; s, a = s2, a2"),
+         ("s = START", "s = START; r = 0")],
+        [("        s = START\n", ""), ("    for episode", "    s = START\n    for episode")],
+    ],
+    ids=["running total", "the last step's reward", "no restart"],
+)  # fmt: skip
+def test_replacing_the_environment_hides_no_fault(tmp_path, edits):
+    assert review(tmp_path, A_GRID, *edits).verdict in ("fault", "inconclusive")
+
+
+def test_r_may_be_a_row(tmp_path):
+    edits = [
+        ("s2 = tuple(min(max(s[n] + MOVES[a][n], 0), 3) for n in (0, 1))",
+         f"r, c = s{INDENT}s2 = min(max(r + MOVES[a][0], 0), 3), min(max(c + MOVES[a][1], 0), 3)"),
+        ("r = 5 if", "reward = 5 if"), ("Q[s][a] += alpha * (r +", "Q[r, c, a] += alpha * (reward +"),
+    ]  # fmt: skip
+    assert review(tmp_path, A_GRID, *edits).verdict == "conforms"
+
+
+@pytest.mark.parametrize("line", ["visits[s] = 1", "global moves; moves += 1", "if done: last = s2"])
+def test_a_loop_with_an_ordinary_environment_keeps_its_meaning(tmp_path, line):
+    text = """
+    class Line:
+        n_actions = 2
+        def reset(self):
+            self.x = 0
+            return 0
+        def step(self, action):
+            self.x = max(self.x + 2 * action - 1, 0)
+            return self.x, -1.0, self.x == 7
+    env, Q, visits, moves = Line(), np.zeros((8, 2)), {}, 0
+    def train(episodes=10**6):
+        for _ in range(episodes):
+            s, done = env.reset(), False
+            while not done:
+                a = choose(Q[s])
+                BEFORE
+                s2, r, done = env.step(a)
+                Q[s, a] += alpha * (r + gamma * (not done) * Q[s2].max() - Q[s, a])
+                AFTER
+                s = s2
+    """
+    before, after = ("pass", line) if "s2" in line else (line, "pass")
+    assert review(tmp_path, text, ("BEFORE", before), ("AFTER", after)).verdict == "conforms"

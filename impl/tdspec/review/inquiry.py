@@ -151,6 +151,7 @@ class Inquiry:
         self.entry.notes["out_of_scope"] = sounds_out_of_scope(self.name)
         self.entry.notes["owns_table"] = self.entry.kind != "update"
         exam = Examination(self.player, self._algorithms(), self._know, self.options.seed, self._check_time)
+        exam.must_hurry = lambda: self.guard.watchdog.is_half_spent
         judge = Judge(exam, ALGORITHMS.get(self.options.algorithm or ""), self._locate, self.values)
         findings = judge.findings()
         doubts.refuse_switched_off_epsilon(findings, self.player, self.program)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+RESHAPED = "_shaped_reward"  # the variable that the review gives to a reward that is reshaped inside a target
 _GREEK = str.maketrans({"α": "alpha", "γ": "gamma", "ε": "epsilon", "ϵ": "epsilon", "λ": "lambda", "τ": "tau"})
 _START = "(?:start(?:ing)?|init(?:ial)?|max(?:imum)?|begin|base|default|0)"
 _END = "(?:min(?:imum)?|end|final)"

@@ -39,6 +39,10 @@ class Policy:
     def rejected_by(self, group: Sequence[Decision]) -> bool:
         return unlikely(sum(decision.explored for decision in group), list(map(self.exploring, group)))
 
+    def misjudges_an_action(self, group: Sequence[Decision]) -> bool:
+        """Whether it gets wrong how often the best action is taken, in the rows where a particular one is best."""
+        return any(self.rejected_by([d for d in group if d.best == best]) for best in {d.best for d in group})
+
     def likelihood(self, group: Sequence[Decision]) -> float:
         taken = [decision for decision in group if decision.step.action in decision.actions]
         return sum(math.log(max(self.chances(d)[d.actions.index(d.step.action)], 1e-4)) for d in taken)
@@ -71,6 +75,7 @@ def _fitting_policy(group: Sequence[Decision], knowledge: Knowledge) -> Policy |
     rate = explored_share(group) / (1 - 1 / len(group[0].row))
     plain = Policy(Source(rate), "all")
     fitting = [p for p in fitting if p.spread != "softmax" or p.likelihood(group) > plain.likelihood(group) + 5]
+    fitting = [p for p in fitting if p.spread != "softmax" or not p.misjudges_an_action(group)]
     # The usual reading is given up only for one that is clearly likelier.
     return (
         max(fitting, key=lambda p: p.likelihood(group) + 4 * (p.spread == "all"), default=None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tdspec.review.catalogue import kinds
 from tdspec.review.errors import Inconclusive
-from tdspec.review.judging import behaviour, habits, probes, readings
+from tdspec.review.judging import behaviour, habits, patterns, probes, readings
 from tdspec.review.judging.behaviour import Conduct
 from tdspec.review.judging.decisions import decisions, unlikely
 from tdspec.review.judging.examination import Examination
@@ -79,15 +79,22 @@ class ConductTests:
             conduct = late if late.detail else conduct
         if conduct.needs_more and conduct.faults.keys() <= {"explores-too-often", "exploration-uneven"}:
             conduct = behaviour.judge_policy(exam.long_run + exam.further_long_runs(), exam.knowledge)
-        if "softmax-behaviour" not in conduct.conventions:
+        is_softmax = "softmax-behaviour" in conduct.conventions
+        if not is_softmax:
             rows = probes.probe_rows(exam)
             conduct.conventions |= set() if conduct.faults else rows.conventions
             conduct.faults = rows.faults or conduct.faults or probes.passes_over_untried_actions(exam)
         elif probes.softmax_overflows(exam):
             conduct.faults["softmax-overflow"] = "It fails on the values [90000, 100000]."
+        if is_softmax and not (conduct.faults or exam.knowledge.known.get("temperature")):
+            conduct.faults = probes.probe_rows(exam).faults  # with no temperature, it may only resemble a softmax
         has_epsilon = warmed_up or (conduct.policy and conduct.policy.source != Source(0.0))
         if conduct.faults.keys() <= {"explores-too-often"} and not has_epsilon and self._ignores_epsilon():
             conduct.faults = {"epsilon-ignored": "With the same seed, it takes the same actions whatever ε is."}
+        if conduct.policy and not conduct.faults:
+            conduct.faults = self._first_action_ignores_epsilon()
+        if "uniform-behaviour" in conduct.conventions and kinds.samples(exam.diagnosis.model.algorithm):
+            conduct.faults = conduct.faults or patterns.misread_order(decisions(exam.long_run))
         if "greedy-behaviour" in conduct.conventions and not conduct.faults and self._never_explores():
             conduct.faults["never-explores"] = f"It took the best action in all {conduct.detail}."
         if "epsilon-is-greedy-probability" in conduct.conventions and self._is_not_inverted(conduct):
@@ -125,6 +132,13 @@ class ConductTests:
             return [fact.step.action for fact in self._play_at(epsilon, (2,) * episodes)]
 
         return all(actions(0.1, episodes) == actions(0.9, episodes) for episodes in (12, 300))
+
+    def _first_action_ignores_epsilon(self) -> dict[str, str]:
+        """A first action may be greedy, or wholly random. One that explores at another rate was given another ε."""
+        if "epsilon" not in self.passed or not patterns.opens_timidly(decisions(self.exam.long_run), only_a_hint=True):
+            return {}
+        evidence = patterns.opens_timidly(decisions(self._play_at(0.9, (2,) * 300)))
+        return {"epsilon-ignored": f"With ε = 0.9, {evidence}"} if evidence else {}
 
     def _never_explores(self) -> bool:
         """An ε that fades fast still shows in the first steps of many fresh runs."""

@@ -61,6 +61,7 @@ class Examination:
     ) -> None:  # fmt: skip
         self.player, self.algorithms, self.seed, self.check_time = player, algorithms, seed, check_time
         self.states = len(player.habits.states)
+        self.must_hurry: Callable[[], bool] = lambda: False
         self.moves_two_tables = False  # at every step
         prepare(player, seed)
         best = self._best_account(know)
@@ -97,6 +98,8 @@ class Examination:
                     if not (most_faults or self.knowledge.known.get("alpha")):
                         continue
                     diagnosis = self._diagnose(runs, most_faults)
+                    if reading.needs_discount and diagnosis.model.gamma.value == 1:
+                        continue
                     accounts.append(_Account(tables, recordings, reading, runs, diagnosis, self.knowledge))
                     if accounts[-1].is_final:
                         break

@@ -52,7 +52,7 @@ def bootstraps_by_old_state(facts: Sequence[Fact], diagnosis: Diagnosis) -> dict
     model = diagnosis.model
     if model.clock or not one_step(model.algorithm):
         return {}
-    honest = Replay(replace(model, faults=tuple(f for f in model.faults if f.id != "next-action-redrawn")))
+    honest = Replay(model.without("next-action-redrawn"))
     stale = []
     for fact in facts:
         step, actions = fact.step, legal_at(fact.step)

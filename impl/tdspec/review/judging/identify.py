@@ -125,8 +125,8 @@ class Search:
             rounds[1:3] = rounds[2], rounds[1]
         constants = [source for source in self.knowledge.guesses("alpha", always=True) if source.guessed]
         rounds.insert(len(rounds) - (not alphas), (1, constants[1:], gammas[:6]))
-        if self.multi_step and self.runs[-1][0].step.counts:
-            rounds[1:1] = [(0, _COUNTED, gammas)]
+        if self.runs[-1][0].step.counts:
+            rounds.insert(1 if self.multi_step else len(rounds), (0, _COUNTED, gammas))
             rounds.append((1, _COUNTED, gammas[:2]))
         rounds += [(2, alphas[:1], gammas[:2]), (0, _CLOCKS, others)]
         # With no faults allowed the tolerance is coarse, and then a fitted step size could hide anything.

@@ -1,6 +1,6 @@
 """One account of what a learner does: an algorithm, its parameters and conventions, and any faults."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tdspec.algorithms import Algorithm
@@ -60,6 +60,9 @@ class Model:
 
     def has(self, fault: str) -> bool:
         return any(entry.id == fault for entry in self.faults)
+
+    def without(self, fault: str) -> "Model":
+        return replace(self, faults=tuple(entry for entry in self.faults if entry.id != fault))
 
     @property
     def clock(self) -> Clock | None:

@@ -22,6 +22,13 @@ _ROW_KINDS: dict[str, Callable[[Decision], bool]] = {
 }
 
 
+def _differ(one: Sequence[Decision], other: Sequence[Decision]) -> bool:
+    """Whether two kinds of choice explore at rates too far apart for chance."""
+    both = [*one, *other]
+    surprise = sum(len(side) * divergence(explored_share(side), explored_share(both)) for side in (one, other))
+    return surprise > math.log(len(both) / FALSE_ALARM)
+
+
 def _stands_out(group: Sequence[Decision], belongs: Callable[[Decision], bool]) -> float:
     """By how much such rows explore more than the rest, if the values seem to count for nothing in them, or else 0."""
     inside, outside = [d for d in group if belongs(d)], [d for d in group if not belongs(d)]
@@ -35,8 +42,7 @@ def _stands_out(group: Sequence[Decision], belongs: Callable[[Decision], bool]) 
         sides = [d for d in part if belongs(d)], [d for d in part if not belongs(d)]
         if min(map(len, sides)) < 5 or explored_share(sides[0]) < explored_share(sides[1]) + 0.2:
             return 0.0
-    surprise = sum(len(side) * divergence(explored_share(side), explored_share(group)) for side in (inside, outside))
-    return explored_share(inside) - explored_share(outside) if surprise > math.log(len(group) / FALSE_ALARM) else 0.0
+    return explored_share(inside) - explored_share(outside) if _differ(inside, outside) else 0.0
 
 
 def row_faults(group: Sequence[Decision]) -> dict[str, str]:
@@ -102,6 +108,16 @@ def misread_order(group: Sequence[Decision]) -> dict[str, str]:
             evidence = f"Where {order_text}, it took action {favourite} in {count} of {counts.total()} choices."
             return {"greedy-action-missed": evidence}
     return {}
+
+
+def opens_timidly(group: Sequence[Decision], only_a_hint: bool = False) -> str | None:
+    """Whether the first actions of episodes explore, but much less than the others."""
+    first, later = [d for d in group if d.step.first], [d for d in group if not d.step.first]
+    if min(len(first), len(later)) < 20 or not 0.025 < explored_share(first) < explored_share(later):
+        return None
+    if not (explored_share(first) < 0.7 * explored_share(later) if only_a_hint else _differ(first, later)):
+        return None
+    return f"it took {rate_text(first)} at the start of an episode, and {rate_text(later)} after that."
 
 
 def confined(group: Sequence[Decision]) -> dict[str, str]:

@@ -181,6 +181,5 @@ def masks_by_state(exam: Examination) -> bool:
     if not (run := _into_terminal_row(exam)):
         return False
     facts = run[1]
-    model = exam.diagnosis.model
-    masked = replace(model, faults=tuple(fault for fault in model.faults if fault.id != "no-terminal-mask"))
+    masked = exam.diagnosis.model.without("no-terminal-mask")
     return Replay(masked, exam.diagnosis.replay.schedule).mismatch(facts) is None

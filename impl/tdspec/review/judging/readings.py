@@ -11,7 +11,7 @@ from tdspec.review.judging.model import Source
 from tdspec.review.judging.replay import OPERATIONS, Fact, facts_of
 from tdspec.review.playing.recording import Recording, Snapshot, Transition
 from tdspec.review.playing.scope import Locator
-from tdspec.review.roles import role_of
+from tdspec.review.roles import RESHAPED, role_of
 
 _TIE_TOLERANCE = 0.011
 Legality = dict[int, tuple[bool, ...] | None]
@@ -25,6 +25,7 @@ class Reading:
     adjust: Callable[[Recording], Recording] = lambda recording: recording
     conventions: frozenset[str] = frozenset()
     operations: int = OPERATIONS
+    needs_discount: bool = False  # or the constant that was taken to reshape the reward may be a misplaced γ
 
     def facts(self, recording: Recording) -> list[Fact]:
         facts = facts_of(self.adjust(recording), self.initial, self.operations)
@@ -35,7 +36,8 @@ class Reading:
         return replace(self, adjust=lambda recording: adjust(self.adjust(recording)), conventions=named)
 
     def with_rewards_in(self, locator: Locator) -> "Reading":
-        return self.then(partial(with_rewards, locator=locator), "reward-shaping")
+        reading = self.then(partial(with_rewards, locator=locator), "reward-shaping")
+        return replace(reading, needs_discount=locator.name == RESHAPED)
 
     @property
     def is_lenient(self) -> bool:

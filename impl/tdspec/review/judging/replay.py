@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tdspec.reference.values import FLOAT32_SPACING, rounding_bound
-from tdspec.review.judging.backups import BACKUPS, Cells
+from tdspec.review.judging.backups import BACKUPS, Cells, Futures
 from tdspec.review.judging.model import Model
 from tdspec.review.playing.recording import Recording, Snapshot, Transition
 
@@ -125,6 +125,12 @@ class Replay:
         counts["episode"] += step.first
         return counts["episode"] if self.model.clock == "episode" else 1
 
+    def _futures(self, step: Transition, memory: Any, fitted: float) -> Futures:
+        yield from self._advance(self.model, step, memory, fitted)
+        # One that ignores the flag may still know an end by its reward.
+        if step.pays_for_ending and self.model.has("no-terminal-mask"):
+            yield from self._advance(self.model.without("no-terminal-mask"), step, memory, fitted)
+
     def _solutions(self, fact: Fact, memory: Any) -> list[tuple[float, float]]:
         """The new table is linear in the fitted parameter, so two trial values determine it."""
         found, step = [], fact.step
@@ -157,7 +163,7 @@ class Replay:
             for memory in memories:
                 for value, error in (self._solutions(fact, memory) or [(0.5, 0.0)]) if is_new else known:
                     slack = fact.tolerance * (1 + min(error * 1e6, 1e3) if error else 1)
-                    for cells, kept in self._advance(self.model, fact.step, memory, value):
+                    for cells, kept in self._futures(fact.step, memory, value):
                         distance = _distance(cells, fact)
                         if distance <= slack or not fact.readable:
                             fits.append(((value, error), kept))

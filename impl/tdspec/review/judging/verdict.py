@@ -1,6 +1,5 @@
 """From an examination to findings."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import takewhile
@@ -18,6 +17,8 @@ from tdspec.review.judging.witness import Line, witnessed
 from tdspec.review.playing.tapes import TERMINAL, usual_rewards_tape
 from tdspec.review.report import Finding, Verdict
 from tdspec.review.subjects.values import Values
+
+_WHOLE_OPENING = 30  # steps
 
 
 class Judge:
@@ -100,6 +101,10 @@ class Judge:
         replays = any(len(fact.changed) > 1 for fact in exam.long_run if fact.step.first) and not known.get("lam")
         # With traces, each pair may have its own step size, counted in a way that the replay does not follow.
         unknown += ["alpha"] * (kinds.traced(model.algorithm) and readings.step_size_swings(exam.long_run, known))
+        # Parameters that account for whole openings of episodes are known well enough to judge how they end.
+        mismatch = exam.diagnosis.mismatch
+        if mismatch and mismatch.fact.step.is_at_an_end and exam.diagnosis.replay.confirmed >= _WHOLE_OPENING:
+            unknown = []
         # Several entries change, yet nothing suggests traces or n steps: the likelier error is in how it was read.
         expected = known.get("lam") or known.get("n") or not kinds.one_step(exam.algorithms[0])
         replays |= not (kinds.one_step(model.algorithm) or expected)
@@ -132,8 +137,7 @@ class Judge:
             return
         for fault in model.faults:
             if shown_as := self._in_context(fault):
-                innocent = replace(model, faults=tuple(other for other in model.faults if other is not fault))
-                yield self._witnessed(innocent, fault, shown_as)
+                yield self._witnessed(model.without(fault.id), fault, shown_as)
         if "gamma" in self.passed and model.gamma.guessed:
             yield self._ignored(
                 "discount-ignored", replace(model, gamma=Source(self.passed["gamma"])), model.gamma.value
@@ -191,6 +195,8 @@ class Judge:
             title = f"Bootstraps from the last observation, which in {player.world.name} also occurs in play"
             return replace(fault, title=title, verdict=Verdict.FAULT, advice=FAULTS["terminal-row-not-zero"].advice)
         initial = self.exam.reading.initial
-        starts_nonzero = (math.isnan(initial) or initial != 0) and not player.tables[0].has_zero_row
+        # Where rows are made on demand, a row of zeros says nothing of the one that an episode ends in.
+        table = player.tables[0]
+        starts_nonzero = initial != 0 and (table.initial is None or not table.has_zero_row)
         starts_nonzero |= any(value for value in self.exam.recordings[-1].transitions[0].before[0][TERMINAL])
         return FAULTS["terminal-row-not-zero"] if starts_nonzero else fault

@@ -108,7 +108,7 @@ def witnessed(
 ) -> tuple[Finding, Line | None]:
     """The finding for `fault`, which is what tells the learner from the `innocent` model. None means unexplained."""
     finding = fault_finding(innocent.algorithm, shown_as or fault)
-    smallest = _shrunk(exam, innocent, fault)
+    smallest = None if exam.must_hurry() else _shrunk(exam, innocent, fault)
     if smallest is None:
         runs = [(recording.tape, exam.reading.facts(recording)) for recording in exam.recordings] + exam.further
         smallest = next(((tape, found) for tape, facts in runs if (found := _mismatch(exam, innocent, facts))), None)

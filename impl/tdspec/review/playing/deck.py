@@ -151,6 +151,8 @@ class Deck:
             step = replace(step, truncated=False)
         if step.terminated and world.terminal and (self.habits.ends_by_state or world.ends_on_sentinel):
             step = replace(step, next_state=TERMINAL)
+        if not step.terminated and step.reward in world.end_rewards:
+            step = replace(step, reward=step.reward + 0.25)
         if self.habits.ends_by_reward and world.terminal_reward is not None:
             # No other step may pay what marks the end.
             live = step.reward + 0.25 * (step.reward == world.terminal_reward)

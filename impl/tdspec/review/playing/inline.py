@@ -56,10 +56,12 @@ class InlineEnv:
         self._show(self._stage.require_deck().reset(self, self._world), sys._getframe(1))  # type: ignore[arg-type]
         return True
 
+    @property
+    def is_needed(self) -> bool:
+        """The move may have been made by an environment that plays tapes already."""
+        return self._stage.steps_asked == self._steps_at_reset and not self._stage.walking
+
     def step(self, state: Any, action: Any, next_state: Any) -> bool:
-        # The move may have been made by an environment that plays tapes already.
-        if self._stage.steps_asked != self._steps_at_reset or self._stage.walking:
-            return False
         deck, frame = self._stage.require_deck(), sys._getframe(1)
         if not (self._is_playing() and (world := self._world)):
             self._watch(deck, frame, (state, action, next_state))

@@ -49,6 +49,7 @@ class Transition:
     absent: tuple[bool, ...] = ()  # the cells of s' that were not in the table yet
     first_visit: bool = False
     earned: float = 0.0
+    pays_for_ending: bool = False  # it terminated, with a reward that its environment pays only then
     counts: Grid = ()  # the learner's own count of visits to each pair, after the step
 
     @property
@@ -177,7 +178,7 @@ class Recorder:
                 None if last or next_action is None else self._index(next_action), restart if last else None,
                 readings, later, number,
                 deck.sample(self.world, move.state).legal, deck.sample(self.world, step.next_state).legal,
-                counts=counts,
+                pays_for_ending=step.terminated and step.reward in self.world.end_rewards, counts=counts,
             )  # fmt: skip
             if move.fresh or not episodes:
                 episodes.append([])

@@ -147,4 +147,6 @@ class Sightings:
         samples = [Sample(state.observation) for state in live]
         world = World(self.name, samples, self._actions(), Sample(terminal.observation), BARE[:2], is_inline=True)
         world.terminal_reward = terminal.reward
+        passed = {state.reward for state in self._states.values() if state.actions}
+        world.end_rewards = {s.reward for s in self._states.values() if s.ends and s.reward is not None} - passed
         return world, values

@@ -144,6 +144,7 @@ def walked_world(
         )
 
     over, endings = True, 0
+    paid: dict[bool, set[float]] = {True: {gain for _, gain in _listed_terminals(env)}, False: set()}
     parts: tuple[str, ...] | None = None
     for turn in range(_WALK * 8):
         if turn > _WALK and (world.terminal or endings > _ENOUGH_ENDINGS or not own or len(seen) > _WALK / 2):
@@ -179,6 +180,7 @@ def walked_world(
         terminated = bool(named.get("terminated") or named.get("done"))
         terminated = terminated if has_flag(parts) else is_terminal(owners, state, start)
         endings += terminated
+        paid[terminated].update([float(named["reward"])] if isinstance(named["reward"], Real) else [])
         chart.note(key, choice, key_of(state))
         over = terminated or bool(named.get("truncated"))
         world.ends_in_play |= bool(named.get("terminated")) and not own and key_of(state) in seen
@@ -193,5 +195,6 @@ def walked_world(
             message = f"The step of {name} returns no end flag, and no terminal state could be found."
             raise Inconclusive("environment-unknown", message, ADAPTER_ADVICE)
     world.samples = _spread([sample for key, sample in seen.items() if key != "None"])
+    world.end_rewards = paid[True] - paid[False]
     world.parts = parts if own else None
     return world

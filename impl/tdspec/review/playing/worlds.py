@@ -41,6 +41,7 @@ class World:
     record: Record | None = None
     gives_only_reward: bool = False  # and is asked for its state
     terminal_reward: float | None = None
+    end_rewards: set[float] = field(default_factory=set)  # those seen only at termination, which may stand for it
     has_time_limit: bool = True  # as any that is, or wraps, one of Gym's may have
     has_one_start: bool = True  # and that is the first sample
     invented: bool = False

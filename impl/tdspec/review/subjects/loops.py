@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tdspec.review.roles import part_of, parts_by_name, role_of, timing_of
 from tdspec.review.subjects.names import last_name, loaded, nodes_in, root_of, stored
-from tdspec.review.subjects.rewards import is_update_call, reward_reads
+from tdspec.review.subjects.rewards import is_update_call, reward_assignments, reward_names, reward_reads
 
 Loop = ast.For | ast.While
 _COPIES = ("copy", "deepcopy", "list", "tuple", "array")
@@ -23,7 +23,8 @@ class LoopShape:
     states: list[ast.expr]
     next_states: list[ast.expr]
     action: ast.expr
-    rewards: list[ast.expr]  # each place after the move where the reward is read
+    rewards: dict[ast.Assign, str]  # where the reward is put in a variable
+    reward_reads: list[ast.expr]  # or else each place after the move where it is read
 
 
 def _copies(target: ast.expr, value: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
@@ -59,7 +60,7 @@ def _pairs(body: list[ast.stmt]) -> list[tuple[ast.expr, ast.expr]]:
     names = stored(body)
     assignments = [node for node in nodes_in(body) if isinstance(node, ast.Assign)]
     pairs = [pair for node in assignments for pair in _copies(node.targets[0], node.value)]
-    return [(old, new) for old, new in pairs if all(ast.unparse(p) in names for p in getattr(new, "elts", [new]))]
+    return [(old, new) for old, new in pairs if _names(new) <= names.keys()]
 
 
 def _named_pairs(body: list[ast.stmt]) -> list[tuple[ast.expr, ast.expr]]:
@@ -77,7 +78,7 @@ class _Body:
         self.body, cells = body, _updated_cells(body)
         self.tables = {ast.unparse(root_of(cell)) for cell in cells}
         self.tables |= {name for name, node in loaded(body).items() if role_of(last_name(node)) == "table"}
-        names = stored(body)
+        names, self.rewards = stored(body), reward_names(body)
         self.actions = {name for name, node in names.items() if part_of(last_name(node)) == "action"}
         calls = [node for node in nodes_in(body) if isinstance(node, ast.Call) and is_update_call(node)]
         places = [*(index for cell in cells for index in _indices(cell)[1:][-1:]), *(call.args[1] for call in calls)]
@@ -90,8 +91,8 @@ class _Body:
     def _is_of_states(self, pair: tuple[ast.expr, ast.expr]) -> bool:
         names = [part for side in pair for part in getattr(side, "elts", [side])]
         return not any(
-            ast.unparse(node) in self.actions | self.tables
-            or part_of(last_name(node)) not in (None, "state")
+            ast.unparse(node) in self.actions | self.tables | self.rewards
+            or part_of(last_name(node)) not in (None, "state", "reward")
             or re.search("(?i)(?:^|_)q|value|prob|best|max", last_name(node))
             for node in names
         )
@@ -102,7 +103,7 @@ class _Body:
 
     def _passes_a_transition(self, call: ast.Call) -> bool:
         names = loaded([*call.args, *call.keywords])
-        has_reward = "reward" in map(part_of, names) and len(names) > 3 and last_name(call.func) not in _KEEPS_RECORDS
+        has_reward = bool(self.rewards & names.keys()) and len(names) > 3 and last_name(call.func) not in _KEEPS_RECORDS
         return bool(self.actions & names.keys()) and (has_reward or is_update_call(call))
 
     def looks_ahead(self, statement: ast.stmt) -> bool:
@@ -110,9 +111,17 @@ class _Body:
         uses = self.tables & loaded([statement]).keys() or self.actions & stored([statement]).keys()
         return bool(uses) or self.updates(statement)
 
+    def learned(self, statements: list[ast.stmt]) -> set[str]:
+        """The tables, and the values that these statements work out from them. An action is no value."""
+        learned = set(self.tables)
+        for node in nodes_in(statements):
+            if isinstance(node, ast.Assign) and learned & loaded([node.value]).keys():
+                learned |= stored([node]).keys() - self.actions
+        return learned
+
     def moved(self) -> int | None:
         """The statements that settle the next state follow one that uses the action, and come before any learning."""
-        wanted = {ast.unparse(part) for _, new in self.pairs for part in getattr(new, "elts", [new])}
+        wanted = {name for _, new in self.pairs for name in _names(new)}
         moved = None
         for place, statement in enumerate(self.body):
             moves = wanted & stored([statement]).keys() and self.actions & loaded(self.body[: place + 1]).keys()
@@ -127,20 +136,30 @@ def shape_of(loop: Loop) -> LoopShape | None:
     body = _Body(loop.body)
     if not (body.pairs and any(map(body.updates, loop.body)) and (moved := body.moved())):
         return None
-    known = stored(loop.body[:moved]).keys()
-    pairs = [(old, new) for old, new in body.pairs if all(ast.unparse(p) in known for p in getattr(new, "elts", [new]))]
-    # A copy that is taken after the move only unpacks the next state, unless it is the loop's last word on it.
-    pairs = list({ast.unparse(new): (old, new) for old, new in pairs if not _is_later(old, new)}.values())
-    used = [
-        node for statement in loop.body[:moved] for name, node in loaded([statement]).items() if name in body.actions
-    ]
-    rewards = reward_reads(loop.body, loop.body[moved:], body.tables)
-    if not (pairs and used and rewards):
+    moving, later = loop.body[:moved], loop.body[moved:]
+    known = stored(moving).keys()
+    at_hand = {*known, *loaded([*moving, getattr(loop, "test", loop.body[0])])}
+    indexed = loaded(cell for cell in nodes_in(later) if isinstance(cell, ast.Subscript | ast.Call)).keys()
+    # Other copies only unpack the next state, or keep it for the record.
+    pairs = [
+        (old, new) for old, new in body.pairs
+        if _names(new) <= known and not _is_later(old) and (_names(old) <= at_hand or _names(old) <= indexed)
+    ]  # fmt: skip
+    pairs.sort(key=lambda pair: _names(pair[0]) <= at_hand)
+    pairs = list({ast.unparse(new): (old, new) for old, new in pairs}.values())
+    used = [node for statement in moving for name, node in loaded([statement]).items() if name in body.actions]
+    rewards = reward_assignments(moving, later, body.learned(later))
+    reads = [] if body.rewards else reward_reads(later, body.learned(later))
+    if not (pairs and used and (rewards or reads)):
         return None
     # The action that is taken is the one that the move reads, whichever is credited.
     action = max(reversed(used), key=lambda node: part_of(last_name(node)) == "action")
-    return LoopShape(moved, [old for old, _ in pairs], [new for _, new in pairs], action, rewards)
+    return LoopShape(moved, [old for old, _ in pairs], [new for _, new in pairs], action, rewards, reads)
 
 
-def _is_later(old: ast.expr, new: ast.expr) -> bool:
+def _names(variables: ast.expr) -> set[str]:
+    return set(map(ast.unparse, getattr(variables, "elts", [variables])))
+
+
+def _is_later(old: ast.expr) -> bool:
     return all(timing_of(last_name(part)) > 0 for part in getattr(old, "elts", [old]))

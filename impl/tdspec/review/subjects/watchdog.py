@@ -40,6 +40,10 @@ class Watchdog:
     def expired(self) -> bool:
         return time.process_time() > self._cpu_deadline or time.monotonic() > self._deadline
 
+    @property
+    def is_half_spent(self) -> bool:
+        return time.process_time() > self._cpu_deadline - self.seconds / 2
+
     @contextmanager
     def watching(self, cpu_seconds: float | None = None) -> Iterator[None]:
         """`cpu_seconds` is a further limit for this block, which time spent importing does not count against."""
