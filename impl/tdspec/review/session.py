@@ -152,9 +152,7 @@ class Session:
         source = self.finder.program.source
         if source and not source.statements:
             raise Inconclusive("no-learner", "The file holds no code.", "Check that the right file was saved.")
-        advice = (
-            f"Name it with FILE:NAME. An environment that is written into the loop cannot be replaced. {ADAPTER_ADVICE}"
-        )
+        advice = f"Name it with FILE:NAME. {ADAPTER_ADVICE}"
         raise Inconclusive("no-learner", "No training loop, agent or update function was found.", advice)
 
 
