@@ -14,7 +14,7 @@ def test_dense_sparse_and_saved_forms_agree(tmp_path):
     assert (saved.name, saved.gamma) == ("chain", 0.5)
     assert dense.outcomes.terminated.tolist() == [False, False, True]
     for other in (saved, FiniteMDP(**CHAIN | listed), FiniteMDP(**CHAIN | {"terminal": [False, False, True]})):
-        assert all(map(np.array_equal, dense.outcomes, other.outcomes))
+        assert all(map(np.array_equal, dense.outcomes, other.outcomes, strict=True))
 
 
 def test_float32_probabilities_are_accepted_and_the_callers_arrays_are_left_alone():

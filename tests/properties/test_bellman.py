@@ -47,7 +47,7 @@ def test_the_exact_solution_is_a_fixed_point_of_every_rules_mean_update(mdp, eps
 def test_a_policys_values_solve_its_equation(mdp, data):
     policy = data.draw(strategies.policies(mdp.states, mdp.actions))
     table = policy_values(mdp, policy)
-    assert bellman_backup(mdp.model, list(map(expected_value, table, policy)), mdp.gamma) == table
+    assert bellman_backup(mdp.model, list(map(expected_value, table, policy, strict=True)), mdp.gamma) == table
 
 
 @pytest.mark.clause("contraction")
@@ -57,7 +57,7 @@ def test_the_three_backups_contract(mdp, epsilon, data):
     tables, policy = [data.draw(table_for(mdp)) for _ in "12"], data.draw(strategies.policies(mdp.states, mdp.actions))
     for state_values in (
         lambda table: list(map(max, table)),
-        lambda table: list(map(expected_value, table, policy)),
+        lambda table: list(map(expected_value, table, policy, strict=True)),
         lambda table: [epsilon_greedy_value(row, epsilon) for row in table],
     ):
         backups = [bellman_backup(mdp.model, state_values(table), mdp.gamma) for table in tables]

@@ -74,7 +74,7 @@ def test_each_set_peaks_at_its_centre_and_is_alone_there(centres, data):
 @given(grids(max_axes=4))
 def test_the_sparse_activations_equal_the_dense_ones(grid):
     x, centres = grid
-    lowers, pair_shares = zip(*map(memberships.firing_pair, x, centres), strict=True)
+    lowers, pair_shares = zip(*map(memberships.firing_pair, x, centres, strict=True), strict=True)
     sizes = list(map(len, centres))
     fired = dict(fuzzy.fired_rule(corner, lowers, pair_shares, sizes) for corner in range(2 ** len(x)))
     assert len(fired) == 2 ** len(x)
@@ -109,7 +109,7 @@ def test_no_gaussian_is_too_narrow_or_too_far(centres, x, width):
 def test_gaussian_activations_are_the_normalised_products(x, centres):
     widths = [[1 + rule, 2] for rule in range(len(centres))]
     raw = [
-        fuzzy.product_activation(list(map(memberships.gaussian, x, *rule)))
+        fuzzy.product_activation(list(map(memberships.gaussian, x, *rule, strict=True)))
         for rule in zip(centres, widths, strict=True)
     ]
     assert fuzzy.gaussian_activations(x, centres, widths) == pytest.approx(fuzzy.normalised(raw))

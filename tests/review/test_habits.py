@@ -144,3 +144,49 @@ def test_a_first_action_may_be_greedy_or_random_but_has_no_epsilon_of_its_own(tm
     opening = "s, _ = env.reset()\n        a = choose(Q[s], {})"
     report = tdspec.check(edited(tmp_path, "sarsa", (opening.format("epsilon"), opening.format(first))))
     assert ids(report.findings) == findings
+
+
+def test_annotations_that_cannot_be_evaluated_do_no_harm(tmp_path):
+    text = """
+    import random, numpy as np
+    from typing import TYPE_CHECKING
+    if TYPE_CHECKING:
+        from numpy.typing import NDArray
+    gamma: float = 0.9
+    class Line:
+        n_actions = 2
+        def reset(self) -> State:
+            self.x = 0
+            return 0
+        def step(self, action: Action) -> tuple[State, float, bool]:
+            self.x = max(self.x + 2 * action - 1, 0)
+            return self.x, -1.0, self.x == 7
+    def train(env: Line, episodes: Count, alpha: float, epsilon: float) -> NDArray:
+        Q = np.zeros((8, 2))
+        for _ in range(episodes):
+            s, done = env.reset(), False
+            while not done:
+                a = random.randrange(2) if random.random() < epsilon else Q[s].argmax()
+                s2, r, done = env.step(a)
+                Q[s, a] += alpha * (r + gamma * (not done) * Q[s2].max() - Q[s, a])
+                s = s2
+    """
+    assert tdspec.check(written(tmp_path, text)).verdict == "conforms"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_step_size_may_count_the_visits_of_one_episode(tmp_path, seed):
+    text = """
+    import numpy as np
+    class Agent:
+        def __init__(self, gamma):
+            self.gamma, self.Q = gamma, np.zeros((16, 9))
+        def reset_episode(self):
+            self.visits = np.ones((16, 9))
+        def update(self, state, action, reward, next_state, done):
+            alpha = self.visits[state, action] ** -0.7
+            target = reward + self.gamma * (not done) * self.Q[next_state].max()
+            self.Q[state, action] += alpha * (target - self.Q[state, action])
+            self.visits[state, action] += 1
+    """
+    assert tdspec.check(written(tmp_path, text), seed=seed).verdict == "conforms"

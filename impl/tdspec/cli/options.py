@@ -33,7 +33,7 @@ def _read_setting(flag: str, text: str) -> tuple[str, Any]:
         try:
             parsed = read(value)
             json.dumps(parsed)
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
             continue
         if isinstance(parsed, tuple) and not value.startswith("("):
             raise UsageError(f"{flag} {text}: write a decimal with a point, and a list in brackets.")

@@ -178,14 +178,14 @@ def from_logs(proof: Proof) -> None:
 
 def _scattered(x: list[Any], axes: list[list[Any]]) -> list[Any]:
     """The sparse activations, laid out as the dense ones are."""
-    lowers, pair_shares = zip(*map(firing_pair, x, axes), strict=True)
+    lowers, pair_shares = zip(*map(firing_pair, x, axes, strict=True), strict=True)
     sizes = list(map(len, axes))
     fired = dict(fired_rule(corner, lowers, pair_shares, sizes) for corner in range(2 ** len(x)))
     return [fired.get(rule, 0) for rule in range(sizes[0] * sizes[1])]
 
 
 def _on_grid(x: list[Any], axes: list[list[Any]]) -> Case:
-    first, second = map(partition_memberships, x, axes)
+    first, second = map(partition_memberships, x, axes, strict=True)
     return {"x": x, "axes": axes, "first": first, "second": second, "A": range(2), "B": range(3)}
 
 

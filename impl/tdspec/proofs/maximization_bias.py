@@ -122,7 +122,7 @@ def underestimation(proof: Proof) -> None:
 
 def _pulled(tables: Any, chance: Any, epsilon: Any, alpha: Any) -> Iterator[tuple[Any, Any]]:
     """Every result of one Double Q step on two arms that pay ±1, with its probability."""
-    policy = epsilon_greedy_policy(list(map(double_q_preference, *tables)), epsilon)
+    policy = epsilon_greedy_policy(list(map(double_q_preference, *tables, strict=True)), epsilon)
     for arm, table, reward in itertools.product(range(2), range(2), (1, -1)):
         updated = updated_table(tables, table, arm, reward, alpha)
         # Factored, so that SymPy can see each entry's sign.

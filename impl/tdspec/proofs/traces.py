@@ -43,9 +43,9 @@ def marks(proof: Proof) -> None:
     traces, features = exact([[0.5, 0.25], [1, 0]])
     proof.say(r"Action 0 is taken in a state whose traces are $(0.5,\ 0.25)$:")
     after = [
-        list(map(accumulating_trace, traces, features)),
-        list(map(replacing_trace, traces, features)),
-        list(map(clearing_trace, traces, features, [True, True])),
+        list(map(accumulating_trace, traces, features, strict=True)),
+        list(map(replacing_trace, traces, features, strict=True)),
+        list(map(clearing_trace, traces, features, [True, True], strict=True)),
     ]
     proof.table(["Accumulating", "Replacing", "Clearing"], [after])
 

@@ -1,7 +1,7 @@
 """What a one-step target is on average, given the model that a learner never sees."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from tdspec.reference.rules import td_target
 from tdspec.reference.values import Row, Value
@@ -17,7 +17,7 @@ class Outcome(NamedTuple):
 
 
 # The outcomes of each action in each state.
-Model: TypeAlias = Sequence[Sequence[Sequence[Outcome]]]
+type Model = Sequence[Sequence[Sequence[Outcome]]]
 
 
 def expected_target(outcomes: Sequence[Outcome], state_values: Row, gamma: Value) -> Value:

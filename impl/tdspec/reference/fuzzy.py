@@ -32,7 +32,7 @@ def normalised_from_logs(logs: Row) -> list[Value]:
 def gaussian_activations(x: Row, centres: Sequence[Row], widths: Sequence[Row]) -> list[Value]:
     """Normalised activations of Gaussian rules. Rule r has centres[r][i] and widths[r][i] on input i."""
     rules = zip(centres, widths, strict=True)
-    return normalised_from_logs([sum(map(log_gaussian, x, centre, width)) for centre, width in rules])
+    return normalised_from_logs([sum(map(log_gaussian, x, centre, width, strict=True)) for centre, width in rules])
 
 
 def grid_activations(x: Row, partitions: Sequence[Row]) -> list[Value]:

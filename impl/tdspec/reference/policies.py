@@ -55,7 +55,7 @@ def expected_value(row: Row, policy: Row) -> Value:
 
 
 def row_sum(row: Row) -> Value:
-    """Added from left to right. From Python 3.12, `sum` rounds differently from compiled code."""
+    """Added from left to right. `sum` rounds differently from compiled code."""
     total: Value = 0
     for value in row:
         total += value

@@ -1,10 +1,10 @@
 """The numbers that the formulas run on, and the one rounding bound for floats."""
 
 from collections.abc import Iterator
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 # Fractions and SymPy expressions pass through the same code.
-Value: TypeAlias = float
+type Value = float
 
 FLOAT64_SPACING = 2.0**-52
 FLOAT32_SPACING = 2.0**-23

@@ -56,7 +56,7 @@ def backward_view(
     weights, traces = start, [0 * weight for weight in start]
     for step, features in enumerate(episode.features[:-1]):
         error = step_error(weights if online else start, episode, step, gamma)
-        traces = list(map(mark, traces, features))
+        traces = list(map(mark, traces, features, strict=True))
         weights = moved(weights, error, traces, alpha)
         traces = [decayed_trace(trace, gamma, lam, False) for trace in traces]
     return weights

@@ -33,7 +33,7 @@ class ExactMDP:
     def actions(self) -> int:
         return len(self.model[0])
 
-    def finite(self) -> "FiniteMDP":
+    def finite(self) -> FiniteMDP:
         """The same MDP in floats, for `tdspec.train`, `tdspec.envs.solve` and `tdspec.envs.FiniteMDPEnv`."""
         from tdspec.envs import FiniteMDP
 

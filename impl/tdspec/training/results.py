@@ -63,7 +63,7 @@ class Result:
         lines = [f"  {label:{width}}  {text}" for label, text in facts.items()]
         return "\n".join([f"{self.algorithm} on {self.environment}", *lines])
 
-    def plot(self, axes: "Axes | None" = None, label: str | None = None) -> "Axes":
+    def plot(self, axes: Axes | None = None, label: str | None = None) -> Axes:
         """Draw the mean return of each episode, with a 95% confidence band. Without `axes`, use a new pyplot figure."""
         from tdspec.training import plots
 

@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from sympy import Integer, Symbol
 
-Case: TypeAlias = Mapping[str, Any]
+type Case = Mapping[str, Any]
 
 
 def reals(name: str, size: int) -> list[Any]:

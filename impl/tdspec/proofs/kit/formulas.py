@@ -94,7 +94,7 @@ class Scope(dict[str, Any]):
     def evaluate(self, node: ast.expr) -> Any:
         return eval(_compiled(node), self)
 
-    def binding(self, names: Iterable[str], values: Iterable[Any]) -> "Scope":
+    def binding(self, names: Iterable[str], values: Iterable[Any]) -> Scope:
         return Scope({**self.case, **dict(zip(names, values, strict=True))}, self.definitions)
 
     def _defined(self, definition: Definition, indices: tuple[Any, ...]) -> Any:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping
-from inspect import Parameter, signature
+from inspect import Parameter
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from tdspec.errors import unknown_name
 from tdspec.review.errors import Inconclusive
 from tdspec.review.fuzzy.episodes import ACTIONS, CENTRES, RULES, Episode, Point, Script, Setup, Weights
+from tdspec.review.signatures import signature_of
 
 ENTRY = "fuzzy_learner"
 _OFFERED = ("sets", "centres", "actions", "theta", "alpha", "gamma", "epsilon")
@@ -26,7 +27,7 @@ class FuzzySubject:
         if not callable(maker):
             raise Inconclusive("no-learner", f"There is no function or class called {ENTRY}.", _ADVICE)
         self._maker: Callable[..., Any] = maker
-        self._parameters = signature(maker).parameters
+        self._parameters = signature_of(maker).parameters
         self._settings = {name: value for name, value in settings.items() if name not in _OFFERED}
         self._rng = rng
         self.takes_any_sets = "sets" in self._parameters
@@ -99,7 +100,7 @@ def number(answer: Any, what: str) -> float:
 def _numbers(answer: Any, count: int, what: str) -> list[float]:
     try:
         numbers = None if answer is None else np.asarray(answer, dtype=float).ravel()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = None
     if numbers is None or numbers.size != count:
         wanted = "one number" if count == 1 else f"{count} numbers"

@@ -68,7 +68,7 @@ class Worker:
                     self._process.stdin.close()
                 self._process.wait()
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         # -P keeps a submission called random.py in the current folder from shadowing the library.
         # A session of its own keeps Ctrl-C for the caller, who then closes the worker in good order.
         return subprocess.Popen(

@@ -43,7 +43,7 @@ class Decision:
 
 def preferences(tables: Snapshot, state: int) -> Sequence[float]:
     rows = [table[state] for table in tables]
-    return rows[0] if len(rows) == 1 else list(map(double_q_preference, *rows))
+    return rows[0] if len(rows) == 1 else list(map(double_q_preference, *rows, strict=True))
 
 
 def best_actions(row: Sequence[float], actions: list[int]) -> list[int]:

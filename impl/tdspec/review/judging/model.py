@@ -61,7 +61,7 @@ class Model:
     def has(self, fault: str) -> bool:
         return any(entry.id == fault for entry in self.faults)
 
-    def without(self, fault: str) -> "Model":
+    def without(self, fault: str) -> Model:
         return replace(self, faults=tuple(entry for entry in self.faults if entry.id != fault))
 
     @property

@@ -31,11 +31,11 @@ class Reading:
         facts = facts_of(self.adjust(recording), self.initial, self.operations)
         return without_near_ties(facts) if "ties-within-tolerance" in self.conventions else facts
 
-    def then(self, adjust: Callable[[Recording], Recording], *conventions: str) -> "Reading":
+    def then(self, adjust: Callable[[Recording], Recording], *conventions: str) -> Reading:
         named = self.conventions.union(conventions)
         return replace(self, adjust=lambda recording: adjust(self.adjust(recording)), conventions=named)
 
-    def with_rewards_in(self, locator: Locator) -> "Reading":
+    def with_rewards_in(self, locator: Locator) -> Reading:
         reading = self.then(partial(with_rewards, locator=locator), "reward-shaping")
         return replace(reading, needs_discount=locator.name == RESHAPED)
 
@@ -43,7 +43,7 @@ class Reading:
     def is_lenient(self) -> bool:
         return bool(self.conventions & {"coarse-precision", "ties-within-tolerance"})
 
-    def sees_less_than(self, other: "Reading") -> bool:
+    def sees_less_than(self, other: Reading) -> bool:
         return self.is_lenient or math.isnan(self.initial) > math.isnan(other.initial)
 
 

@@ -38,7 +38,7 @@ class Tolerance:
         future = 0.0 if entry.terminated else max(map(abs, entry.evaluator_row or entry.next_row))
         size = abs(old) + abs(entry.reward) + future
         rates = (entry.reward, entry.alpha, entry.gamma, entry.epsilon)
-        reward, alpha, gamma, epsilon = map(Precision.slack, self.inputs, rates)
+        reward, alpha, gamma, epsilon = map(Precision.slack, self.inputs, rates, strict=True)
         target = reward + (0 if entry.terminated else entry.gamma * slack(future) + future * (gamma + 2 * epsilon))
         printing = slack(new) + (1 - entry.alpha) * slack(old) + (entry.alpha + alpha) * target + alpha * size
         return printing + rounding_bound(size, _OPERATIONS[self.spacing], self.spacing)

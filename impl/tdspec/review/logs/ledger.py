@@ -95,7 +95,7 @@ class Entry(NamedTuple):
     number: int
     tie_draw: float = 0.0
 
-    def kept(self) -> "Entry":
+    def kept(self) -> Entry:
         return Entry(*(field.copy() if isinstance(field, list) else field for field in self))  # type: ignore[arg-type]
 
     def update(self) -> Update:

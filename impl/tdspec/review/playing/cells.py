@@ -62,7 +62,7 @@ def contents(table: Any) -> Contents | None:
         if (isinstance(table, Mapping | list) and not _holds_records(table)) or _is_frame(table):
             _flatten(table, (), cells)
             return cells
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         pass
     return None
 
@@ -93,7 +93,7 @@ def read_cell(table: Any, path: Path) -> float | None:
         for key in path:
             table = _child(table, key)
         return float(table)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return None
 
 
@@ -108,7 +108,7 @@ def write_cell(table: Any, path: Path, value: float) -> None:
         for key in path[:-1]:
             table = _child(table, key)
         table[path[-1] if isinstance(table, Mapping) else int(path[-1])] = value
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         return
 
 

@@ -2,9 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
-Option = TypeVar("Option")
 _MOST_TRIALS = 96
 
 
@@ -16,7 +14,7 @@ class Choices:
         self.outcome = ""
         self._reached: dict[str, int] = {}
 
-    def pick(self, name: str, options: Sequence[Option]) -> Option:
+    def pick[Option](self, name: str, options: Sequence[Option]) -> Option:
         """The option for this trial. The likeliest comes first."""
         self._reached[name] = len(options)
         return options[min(self.picks.get(name, 0), len(options) - 1)]

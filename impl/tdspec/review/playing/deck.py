@@ -63,11 +63,11 @@ class Move:
 
 
 class Observer(Protocol):
-    def on_reset(self, deck: "Deck") -> None: ...
-    def on_detour(self, deck: "Deck") -> None:
+    def on_reset(self, deck: Deck) -> None: ...
+    def on_detour(self, deck: Deck) -> None:
         """Called before a step that is not on the tape, and only leads onto it."""
 
-    def on_step(self, deck: "Deck", move: Move | None) -> None:
+    def on_step(self, deck: Deck, move: Move | None) -> None:
         """Called before each move is played, and with None when the run ends."""
 
 
@@ -151,7 +151,8 @@ class Deck:
             step = replace(step, truncated=False)
         if step.terminated and world.terminal and (self.habits.ends_by_state or world.ends_on_sentinel):
             step = replace(step, next_state=TERMINAL)
-        if not step.terminated and step.reward in world.end_rewards:
+        # On planted values a mismatch accuses nobody, and the arithmetic is meant to be neat.
+        if not (step.terminated or self.tape.plants) and step.reward in world.end_rewards:
             step = replace(step, reward=step.reward + 0.25)
         if self.habits.ends_by_reward and world.terminal_reward is not None:
             # No other step may pay what marks the end.

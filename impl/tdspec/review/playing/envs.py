@@ -18,6 +18,7 @@ from tdspec.review.playing.spaces import GRID_SIDE, Count, Listing, Numbered, in
 from tdspec.review.playing.walking import listed_actions, walked_world
 from tdspec.review.playing.worlds import Sample, World
 from tdspec.review.roles import part_of, role_of
+from tdspec.review.signatures import signature_of
 
 if TYPE_CHECKING:
     from tdspec.review.playing.stage import Stage
@@ -30,7 +31,7 @@ _DECORATIVE = ("render", "seed", "show", "display", "print", "destroy", "monitor
 class TapeEnv(gymnasium.Env[Any, Any]):
     """Plays the stage's tape. `real` is the environment that it stands in for, if there is one."""
 
-    def __init__(self, stage: "Stage", world: World, real: Any = None) -> None:
+    def __init__(self, stage: Stage, world: World, real: Any = None) -> None:
         self._stage, self._world, self._real = stage, world, real
         self._sample = world.samples[0]
         self.action_space = Numbered(len(world.actions), stage.next_seed())
@@ -58,7 +59,7 @@ class TapeEnv(gymnasium.Env[Any, Any]):
     def render(self, *arguments: Any, **keywords: Any) -> Any:
         return ""
 
-    def __deepcopy__(self, memo: Any) -> "TapeEnv":
+    def __deepcopy__(self, memo: Any) -> TapeEnv:
         return TapeEnv(self._stage, self._world, self._real)
 
     def _legal_actions(self, state: Any = None) -> list[int]:
@@ -99,7 +100,7 @@ def step_method(kind: type) -> str | None:
         return None
     for name in STEP_NAMES:
         if inspect.isfunction(method := getattr(kind, name, None)):
-            parameters = list(inspect.signature(method).parameters.values())[1:]
+            parameters = list(signature_of(method).parameters.values())[1:]
             required = [parameter for parameter in parameters if parameter.default is parameter.empty]
             parts = [part_of(parameter.name) for parameter in parameters]
             if parameters and "reward" not in parts and parts != ["state"] and len(required) <= 1 + ("state" in parts):
@@ -108,7 +109,7 @@ def step_method(kind: type) -> str | None:
 
 
 def walk_own(
-    stage: "Stage", name: str, env: Any, module: Any, step: Callable[[Any, Any], Any], reset: Callable[[], Any]
+    stage: Stage, name: str, env: Any, module: Any, step: Callable[[Any, Any], Any], reset: Callable[[], Any]
 ) -> World:
     owners = [owner for owner in (env, module) if owner is not None]
     walk = functools.partial(walked_world, name, env, step, reset, hinted=stage.hinted_parts, owners=owners)
@@ -121,17 +122,17 @@ def walk_own(
         with suppress(LookupError, AssertionError):
             return walk(list(range(len(listings[0]))))
         return walk(list(range(1, len(listings[0]) + 1)))
-    except (Inconclusive, MemoryError):
+    except Inconclusive, MemoryError:
         raise
     except Exception as error:
         message = f"{name} could not be walked to see what its states look like: {error!r}."
         raise Inconclusive("environment-unknown", message, ADAPTER_ADVICE) from error
 
 
-def taped_methods(stage: "Stage", kind: type, step_name: str) -> dict[str, Callable[..., Any]]:
+def taped_methods(stage: Stage, kind: type, step_name: str) -> dict[str, Callable[..., Any]]:
     """Replacements for an environment class's reset and step."""
     real_reset, real_step = inspect.unwrap(kind.reset), inspect.unwrap(getattr(kind, step_name))  # type: ignore[attr-defined]
-    parts = [part_of(name) for name in list(inspect.signature(real_step).parameters)[1:]]
+    parts = [part_of(name) for name in list(signature_of(real_step).parameters)[1:]]
     state_place = parts.index("state") if "state" in parts else None
 
     def walk(env: Any) -> World:

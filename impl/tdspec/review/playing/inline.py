@@ -4,6 +4,7 @@ import copy
 import sys
 from contextlib import suppress
 from functools import reduce
+from inspect import CO_OPTIMIZED
 from types import FrameType
 from typing import Any
 
@@ -11,7 +12,7 @@ from tdspec.review.errors import ADAPTER_ADVICE, Inconclusive, Stop
 from tdspec.review.origin import is_own_object
 from tdspec.review.playing.deck import Deck
 from tdspec.review.playing.endings import key_of
-from tdspec.review.playing.sightings import Route, Sightings, values_in
+from tdspec.review.playing.sightings import Sightings, values_in
 from tdspec.review.playing.stage import Stage
 from tdspec.review.playing.worlds import Sample, World
 
@@ -42,13 +43,17 @@ class InlineEnv:
 
     def _show(self, sample: Sample, frame: FrameType) -> None:
         self._sample, variables = sample, self._variables(frame)
-        self._shown: dict[Route, Any] = copy.deepcopy(self._values[key_of(sample.observation)])
-        for (name, *path), value in self._shown.items():
-            with suppress(LookupError, AttributeError):
-                setattr(reduce(getattr, path[:-1], variables[name]), path[-1], value)
+        code = frame.f_code
+        own = {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
+        for (name, *path), value in copy.deepcopy(self._values[key_of(sample.observation)]).items():
+            if path:
+                with suppress(LookupError, AttributeError):
+                    setattr(reduce(getattr, path[:-1], variables[name]), path[-1], value)
+            elif name in self._names:
+                (frame.f_locals if name in own and code.co_flags & CO_OPTIMIZED else frame.f_globals)[name] = value
 
     def reset(self) -> bool:
-        """Returns whether the loop is to take on the state shown, as does `step`."""
+        """Returns whether the loop is to start from `observation`."""
         self._steps_at_reset = self._stage.steps_asked
         if not self._is_playing():
             self._sightings.end_episode()
@@ -61,18 +66,17 @@ class InlineEnv:
         """The move may have been made by an environment that plays tapes already."""
         return self._stage.steps_asked == self._steps_at_reset and not self._stage.walking
 
-    def step(self, state: Any, action: Any, next_state: Any) -> bool:
+    def step(self, state: Any, action: Any, next_state: Any) -> None:
         deck, frame = self._stage.require_deck(), sys._getframe(1)
         if not (self._is_playing() and (world := self._world)):
             self._watch(deck, frame, (state, action, next_state))
-            return False
+            return
         if key_of(state) != key_of(self._sample.observation) and not deck.has_terminated(self):
             message = f"It keeps its place in {world.name} in a way that the review cannot set."
             raise Inconclusive("environment-unknown", message, ADAPTER_ADVICE)
         sample, step = deck.step(self, world, action, world.parts or ())
         self._reward = step.reward
         self._show(sample, frame)
-        return True
 
     def _watch(self, deck: Deck, frame: FrameType, move: tuple[Any, Any, Any]) -> None:
         if self._watched_deck is None:
@@ -89,12 +93,6 @@ class InlineEnv:
             return self._reward
         self._sightings.note_reward(real)
         return real
-
-    def has(self, name: str) -> bool:
-        return (name,) in self._shown
-
-    def get(self, name: str) -> Any:
-        return self._shown[name,]
 
     def observation(self, real: Any = None) -> Any:
         return copy.deepcopy(self._sample.observation) if self._world and self._stage.deck else real

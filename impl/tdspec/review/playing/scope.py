@@ -31,7 +31,7 @@ class Locator:
     name: str
     route: tuple[tuple[str, Any], ...] = ()
 
-    def then(self, kind: str, key: Any) -> "Locator":
+    def then(self, kind: str, key: Any) -> Locator:
         return Locator(self.function, self.is_global, self.name, (*self.route, (kind, key)))
 
     @property
@@ -77,7 +77,7 @@ def _parts(value: Any, actions: int) -> Iterator[tuple[str, Any]]:
         yield "rows", actions
     elif isinstance(value, list | tuple):
         yield from (("item", place) for place in range(2) if len(value) == 2)
-    elif isinstance(value, dict):
+    elif isinstance(value, Mapping):
         if len(value) == 2 or (len(value) < 40 and all(isinstance(key, str) for key in value)):
             yield from (("item", key) for key in value)
     elif is_array(value):
@@ -118,7 +118,7 @@ class Scope:
             value = (frame.f_globals if locator.is_global else frame.f_locals)[locator.name]
             for kind, key in locator.route:
                 value = _follow(value, kind, key)
-        except (LookupError, AttributeError, TypeError, ValueError):
+        except LookupError, AttributeError, TypeError, ValueError:
             return None
         return value
 

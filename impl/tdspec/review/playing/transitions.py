@@ -12,6 +12,7 @@ from tdspec.review.playing.envs import walk_own
 from tdspec.review.playing.inline import INLINE_HOOK
 from tdspec.review.playing.stage import Stage
 from tdspec.review.roles import part_of
+from tdspec.review.signatures import signature_of
 
 _NAMES = re.compile("(?i)step|move|transition|next_?state|take_?action|execute|feedback|interact|env|do_?action")
 
@@ -20,7 +21,7 @@ def is_transition_function(value: Any) -> bool:
     """By its name and parameters. `outline.returns_reward` tells whether it also gives a reward."""
     if not (inspect.isfunction(value) and _NAMES.search(value.__name__)):
         return False
-    parameters = inspect.signature(value).parameters.values()
+    parameters = signature_of(value).parameters.values()
     needed = [
         part_of(entry.name) or "" for entry in parameters if entry.default is entry.empty and entry.name != "self"
     ]
@@ -28,7 +29,7 @@ def is_transition_function(value: Any) -> bool:
 
 
 def taped_function(stage: Stage, real: Callable[..., Any]) -> Callable[..., Any]:
-    signature = inspect.signature(real)
+    signature = signature_of(real)
     names = {part_of(name): name for name in reversed(signature.parameters)}
 
     @functools.wraps(real)

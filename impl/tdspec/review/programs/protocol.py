@@ -102,7 +102,7 @@ def read_table(answer: dict[str, Any], shape: tuple[int, ...]) -> np.ndarray:
         table = np.array(answer["q"], dtype=float)
         if table.shape == shape:
             return table
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         pass
     raise _bad("step", answer, f'"q": nested lists of {" × ".join(map(str, shape))} numbers, as "start" gave')
 

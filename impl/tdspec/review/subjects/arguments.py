@@ -17,10 +17,10 @@ from tdspec.review.playing.envs import TapeEnv, step_method
 from tdspec.review.playing.spaces import INVENTED_STATES
 from tdspec.review.playing.walking import actions_of
 from tdspec.review.roles import part_of, role_of
+from tdspec.review.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects.guesses import fitting_classes, guesses, is_called
 from tdspec.review.subjects.policy import supplied_policies
 from tdspec.review.subjects.program import Program
-from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects.values import USUAL_ENV, is_number
 
 DEAD_END = "terminal"  # the state with no legal action, for an agent that is given a function to list them
@@ -40,7 +40,7 @@ _TABLE_FORMS: tuple[Callable[[int, list[Any]], Any], ...] = (
 class Config:
     """Stands for a dict or namespace of settings, and answers each request by its name."""
 
-    def __init__(self, binder: "Binder") -> None:
+    def __init__(self, binder: Binder) -> None:
         self._binder = binder
 
     def get(self, name: str, default: Any = None) -> Any:

@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 from tdspec.review.playing.envs import STEP_NAMES, step_method
 from tdspec.review.roles import algorithm_hint, role_of
+from tdspec.review.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects import methods
 from tdspec.review.subjects.arguments import Binder
 from tdspec.review.subjects.outline import Outline, code_of, methods_of, steps_itself
 from tdspec.review.subjects.program import FileProgram, Program
-from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects.stepwise import glue_loop, stepwise_loop
 
 _NOT_TRAINING = ("eval", "test", "render", "plot", "show", "watch", "demo", "record", "visual", "anim")
@@ -25,7 +25,7 @@ class Entry:
 
     name: str
     kind: Literal["loop", "wrapper", "script", "agent", "update"]
-    start: Callable[["Entry"], None]
+    start: Callable[[Entry], None]
     reach: set[str]
     function: str = ""  # the qualified name of its loop or update
     agent: str = ""

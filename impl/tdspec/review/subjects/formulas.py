@@ -14,8 +14,8 @@ import numpy as np
 from tdspec.reference.policies import epsilon_greedy_policy
 from tdspec.review.playing.choices import Choices
 from tdspec.review.roles import algorithm_hint, part_of, parts_by_name, role_of, timing_of
+from tdspec.review.signatures import EMPTY, parameters_of
 from tdspec.review.subjects.outline import tree_of
-from tdspec.review.subjects.signatures import EMPTY, parameters_of
 
 _VALUE = re.compile(r"(?i)(?:^|_)(?:q|qs|qsa|qvals?|v|values?|vals?|row|estimate|old|current)(?:\d|_|$)")
 _SELECTOR = re.compile("(?i)select|online")

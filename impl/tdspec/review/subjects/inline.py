@@ -68,7 +68,7 @@ def _opening(before: list[ast.stmt], shape: LoopShape, hook: str, reset: ast.stm
 
 
 def _bound(statements: list[ast.stmt]) -> list[str]:
-    """The plain variables that they assign to. To assign to any other would change its scope."""
+    """The plain variables that they assign to."""
     private = stored(node.target for node in nodes_in(statements) if isinstance(node, ast.comprehension))
     names = (node.id for node in nodes_in(statements) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
     return [name for name in dict.fromkeys(names) if name not in private]
@@ -95,10 +95,9 @@ def _rewrite(block: list[ast.stmt], loop: Loop, shape: LoopShape) -> None:
     names = [name for name in dict.fromkeys([*_bound(moving), *moved_in_place]) if name not in kept]
     in_reach = sorted({name for name, node in loaded([loop]).items() if isinstance(node, ast.Name)}.union(names) - kept)
     hook = f"{INLINE_HOOK}({loop.lineno}, {(*names,)}, {(*in_reach,)})"
-    restore = "".join(f"\n if {hook}.has({name!r}): {name} = {hook}.get({name!r})" for name in names)
-    step = f"if {hook}.is_needed and {hook}.step({state}, {ast.unparse(shape.action)}, {next_state}):{restore}\n pass"
+    step = f"if {hook}.is_needed: {hook}.step({state}, {ast.unparse(shape.action)}, {next_state})"
     loop.body = [*moving, _written(step, moving[-1]), *_with_taped_rewards(loop, shape, hook)]
-    reset = f"if {hook}.reset():{restore}\n {state} = {hook}.observation()"
+    reset = f"if {hook}.reset(): {state} = {hook}.observation()"
     block[: len(before)] = _opening(before, shape, hook, _written(reset, loop))
 
 

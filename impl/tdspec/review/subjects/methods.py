@@ -7,9 +7,9 @@ from types import CodeType
 from typing import Any
 
 from tdspec.review.roles import part_of, parts_by_name, role_of
+from tdspec.review.signatures import EMPTY, parameters_of
 from tdspec.review.subjects.formulas import bundle_parameter, on_whole_states, state_components, value_parameters
 from tdspec.review.subjects.outline import nested, tree_of
-from tdspec.review.subjects.signatures import EMPTY, parameters_of
 
 _UPDATES = "update|learn|train|observe|backup|step|fit|feedback|improve"
 _ACTS = (

@@ -208,7 +208,7 @@ class FileProgram(Program):
             if index not in self._skipped:
                 try:
                     self.execute(index)
-                except (Exception, SystemExit, Stop):
+                except Exception, SystemExit, Stop:
                     continue
         return self.namespace
 

@@ -47,13 +47,13 @@ class StandIn:
             return iter(self._items)
         return iter(() if self._stage else (StandIn(), StandIn()))
 
-    def __getitem__(self, key: Any) -> "StandIn":
+    def __getitem__(self, key: Any) -> StandIn:
         return StandIn()
 
     def __setitem__(self, key: Any, value: Any) -> None:
         pass
 
-    def __enter__(self) -> "StandIn":
+    def __enter__(self) -> StandIn:
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -14,11 +14,11 @@ from tdspec.review.playing.deck import plain_action
 from tdspec.review.playing.walking import actions_of
 from tdspec.review.playing.worlds import GYMNASIUM
 from tdspec.review.roles import part_of, role_of
+from tdspec.review.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects import methods
 from tdspec.review.subjects.arguments import DEAD_END, Binder, Config
 from tdspec.review.subjects.formulas import on_whole_states, standard_form, state_components
 from tdspec.review.subjects.outline import code_of, names_in
-from tdspec.review.subjects.signatures import EMPTY, call, parameters_of
 from tdspec.review.subjects.values import PROBES
 
 ZERO_DISCOUNTS = {"discount_t", "gamma_t"}

@@ -28,7 +28,7 @@ def played(algorithm: Algorithm) -> Iterator[tuple[str, Episode]]:
     reading = Reading(algorithm)
     for name, (setup, script) in _EPISODES.items():
         shares = [normalised(reading.activations(setup, x)) for x in script.states]
-        episode = Episode(setup, script, list(map(blend, shares, _CHOICES)), [setup.theta])
+        episode = Episode(setup, script, list(map(blend, shares, _CHOICES, strict=True)), [setup.theta])
         for t in range(len(script.rewards)):
             (step,) = reading.steps(episode, t)  # No two sets of choices blend to the same action here.
             episode.thetas.append(step.theta)

@@ -33,7 +33,7 @@ class LinearResult(Result):
     sizes: np.ndarray
     weights: np.ndarray
 
-    def policy(self, run: int = 0) -> "Policy":
+    def policy(self, run: int = 0) -> Policy:
         """What one run learned, without exploration."""
         run = whole("run", run, 0, len(self.returns) - 1)
         return Policy(replace(self, **{name: getattr(self, name)[run : run + 1].copy() for name in _PER_RUN}))
@@ -82,7 +82,7 @@ class Policy:
         self._result.save(path, force)
 
     @staticmethod
-    def load(path: str | PathLike[str], run: int = 0) -> "Policy":
+    def load(path: str | PathLike[str], run: int = 0) -> Policy:
         """Read a saved policy, or one run's policy from a saved result."""
         result = load(path)
         if not isinstance(result, LinearResult):

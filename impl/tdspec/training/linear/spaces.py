@@ -31,7 +31,7 @@ class ActionSpace:
     def inward(self, action: Any) -> float:
         try:
             number = float(np.asarray(action).item()) - self.first
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = math.nan
         if not math.isfinite(number):
             raise UsageError(f"An action must be one finite number, not {action!r}.")
@@ -75,7 +75,7 @@ def chosen_ranges(declared: np.ndarray, given: Any) -> np.ndarray:
                 low, high = ranges[axis] = [float(end) for end in pair]
                 if not -_UNBOUNDED < low < high < _UNBOUNDED:
                     raise ValueError
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(
             f"ranges must have one entry for each of the {len(ranges)} observation axes: a finite pair [low, high] "
             f"with low < high, or None to keep the declared range. Not {given!r}."
@@ -99,7 +99,7 @@ def observation_vector(observation: Any, axes: int) -> np.ndarray:
     """The observation as a flat array of finite floats."""
     try:
         x = np.array(observation, np.float64).ravel()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         x = np.empty(0)
     if len(x) != axes or not all(map(math.isfinite, x.tolist())):
         raise UsageError(

@@ -37,7 +37,7 @@ def state_of(observation: Any, digits: Digits) -> int:
             if not 0 <= value - low < size or value % 1:
                 raise ValueError
             state = state * size + int(value) - low
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(
             f"The observation {observation!r} is outside the observation space. Correct the space or the observation."
         ) from None

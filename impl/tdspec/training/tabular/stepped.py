@@ -91,7 +91,7 @@ def _copy_mask(mask: Any, legal: np.ndarray, state: int) -> None:
         if len(mask) != legal.shape[1]:
             raise ValueError
         legal[state] = mask
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(
             f"action_mask must have a flag for each of the {legal.shape[1]} actions, not {mask!r}. "
             "Correct it, or pass use_mask=False."
