@@ -184,7 +184,7 @@ def test_a_step_size_may_count_the_visits_of_one_episode(tmp_path, seed):
         def reset_episode(self):
             self.visits = np.ones((16, 9))
         def update(self, state, action, reward, next_state, done):
-            alpha = self.visits[state, action] ** -0.7
+            alpha = (1 + self.visits[state, action]) ** -0.7
             target = reward + self.gamma * (not done) * self.Q[next_state].max()
             self.Q[state, action] += alpha * (target - self.Q[state, action])
             self.visits[state, action] += 1

@@ -205,8 +205,7 @@ class Examination:
         # Exploration alone that ignores a mask is a fault. A learner that never looks at one is not.
         if readings.ignores_masks(long, self.player.stage.masked):
             *guessed, plain = (replace(r, adjust=partial(readings.with_legality, legal={})) for r in (*guessed, plain))
-        names = (locator.name.lower() for locator in self.player.watched)
-        if self.player.notes.get("takes_costs") or "cost" in names:
+        if self.player.notes.get("takes_costs"):
             yield replace(plain, initial=-plain.initial).then(readings.with_costs_negated, "minimises-cost")
         yield from guessed
         yield plain

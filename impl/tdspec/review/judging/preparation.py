@@ -21,11 +21,6 @@ def _follows_reward(recording: Recording, locator: Locator) -> bool:
     return len(pairs) == len(dict(pairs)) and len({value for _, value in pairs}) > 2
 
 
-def _may_vary(step_sizes: set[float]) -> bool:
-    """One that is 1 throughout a short run may yet fall with further visits."""
-    return len(step_sizes) > 1 or 1 in step_sizes
-
-
 def prepare(player: Player, seed: int) -> None:
     named = player.watched
     others = [
@@ -37,7 +32,11 @@ def prepare(player: Player, seed: int) -> None:
         key for step in recording.transitions for key in step.later_readings if key not in player.watched
     )
     shaped = set(shaped_rewards(recording))
-    step_sizes = [key for key in inner if role_of(key.name) == "alpha" and _may_vary(set(_values(recording, key)))]
+    # One that is steady in this short run may yet change with further visits, unless it is a known one passed on.
+    known = {PROBES["alpha"], *(n for key, n in player.survey.numbers.items() if role_of(key.last_name) == "alpha")}
+    step_sizes = [key for key in inner if role_of(key.name) == "alpha" and set(_values(recording, key)) - known]
+    if any(key.name.lower() == "cost" for key in (*named, *inner)):
+        player.notes["takes_costs"] = True
     player.looks_inside = bool(step_sizes or shaped & inner.keys())
     player.watched = named + step_sizes + [key for key in others if key in shaped and _follows_reward(recording, key)]
     # While ε is near 1, no greedy choice can be told from a random one.
