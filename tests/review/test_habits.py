@@ -190,3 +190,8 @@ def test_a_step_size_may_count_the_visits_of_one_episode(tmp_path, seed):
             self.visits[state, action] += 1
     """
     assert tdspec.check(written(tmp_path, text), seed=seed).verdict == "conforms"
+
+
+def test_a_fault_in_mid_episode_is_named_beside_an_end_that_is_unexplained(tmp_path):
+    report = review(tmp_path, ("(not terminated) * Q[s2].max()", "Q[s2].min() + terminated * Q[s].sum()"))
+    assert ids(report.findings) == ["min-for-max", "unexplained"]

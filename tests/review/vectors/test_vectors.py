@@ -79,6 +79,7 @@ def test_every_fault_that_one_update_can_show_is_told_apart(rule):
     hidden = {f.id for f in one_step_faults(ALGORITHMS[rule]) if not any(shows(f, *pair) for pair in pairs(rule))}
     # These lie in how a loop fetches its rows and its reward, and a vector hands those over.
     of_absent_cells = {"unseen-read-as-zero", "first-visit-takes-reward", "untried-actions-skipped"}
+    of_absent_cells.add("untried-actions-never-greedy")
     assert hidden <= {*OF_THE_NEXT_EPISODE, "return-as-reward", *of_absent_cells}
 
 

@@ -1,9 +1,10 @@
 """Faults in what the target bootstraps from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tdspec.reference.policies import epsilon_greedy_value, greedy_action
+from tdspec.reference.policies import epsilon_greedy_policy, epsilon_greedy_value, greedy_action
 from tdspec.review.catalogue.kinds import averages, doubles, maximises, samples
 from tdspec.review.catalogue.update import Example, Fault, Update
 from tdspec.review.report import Verdict
@@ -38,6 +39,13 @@ def _further_ties(update: Update) -> float:
 def _unseen_as_zero(update: Update) -> Update:
     absent = update.absent or [False] * len(update.next_row)
     return replace(update, next_row=[0.0 if gone else v for v, gone in zip(update.next_row, absent, strict=True)])
+
+
+def _greedy_among_the_tried(update: Update) -> Update:
+    if not update.absent or all(update.absent):
+        return update
+    tried = [-math.inf if gone else value for value, gone in zip(update.next_row, update.absent, strict=True)]
+    return replace(update, next_policy=epsilon_greedy_policy(update.allowed(tried), update.epsilon))
 
 
 FAULTS = (
@@ -173,6 +181,14 @@ FAULTS = (
                 "max((Q[s2, b] for b in actions if (s2, b) in Q), default=0.0)"),
         applies=maximises,
         reads=lambda u: replace(u, legal=[not gone for gone in u.absent]) if u.absent and not all(u.absent) else u,
+    ),
+    Fault(
+        "untried-actions-never-greedy", "initial-values", "The expectation favours the best of the tried actions only",
+        "giving the greedy share to a tried action", "Read an untried action as the initial value, in the target too.",
+        Example("pair-dict", "max(Q.get((s2, b), 0.0) for b in actions)",
+                "(1 - epsilon) * max((Q[s2, b] for b in actions if (s2, b) in Q), default=0.0) \\\n"
+                "                + epsilon * sum(Q.get((s2, b), 0.0) for b in actions) / len(actions)"),
+        applies=averages, reads=_greedy_among_the_tried,
     ),
     # Last, because it allows any action and so covers several of the faults above.
     Fault(

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise, product, takewhile
+from itertools import chain, combinations, pairwise, product, takewhile
 from typing import get_args
 
 from tdspec.algorithms import Algorithm
 from tdspec.review.catalogue import FAULTS, Fault
-from tdspec.review.catalogue.kinds import averages, n_step, traced, true_online
+from tdspec.review.catalogue.kinds import averages, n_step, one_step, traced, true_online
 from tdspec.review.judging.model import Clock, Model, Source, Spread
 from tdspec.review.judging.replay import Fact, Mismatch, Replay
 
@@ -16,7 +16,8 @@ _SPREADS: tuple[Spread, ...] = ("all", "non-greedy", "inverted")
 _CLOCKS = [Source(clock=clock) for clock in get_args(Clock)]
 _COUNTED = [Source(counted=True)]
 _LONGEST_WINDOW = 10
-_MOST_EFFORT = 40_000  # steps replayed, which unlike seconds is the same on every machine
+_MOST_EFFORT = 120_000  # steps replayed, which unlike seconds is the same on every machine
+_MOST_EFFORT_ON_FAULTS = 40_000  # less, so that the search for them cannot cost a correct learner its account
 
 
 @dataclass(frozen=True)
@@ -135,10 +136,17 @@ class Search:
                 if size == 0 or self.multi_step or algorithm.backup == "one-step" or (rank == 0 and size == 1):
                     yield from ((algorithm, size, *pair) for pair in product(alpha_sources, gamma_sources))
 
+    def _last_plans(self) -> Iterator[tuple[Algorithm, int, Source, Source]]:
+        """A fault that shows only now and then lets many accounts open well, and those use up the effort."""
+        is_cut_short = self._effort > _MOST_EFFORT_ON_FAULTS and self.most_faults and not self.multi_step
+        if is_cut_short and self.best and (model := self.best.model).clock in (None, "constant"):
+            self.openings = [[fact for fact in facts if not fact.step.is_at_an_end] for facts in self.runs]
+            self._effort = 0
+            yield from ((algorithm, 1, model.alpha, model.gamma) for algorithm in filter(one_step, self.algorithms))
+
     def _models(self) -> Iterator[Model]:
-        for algorithm, size, alpha, gamma in self._plans():
-            # A search for faults may be cut short, but that must not cost a correct learner its account.
-            if self._effort > _MOST_EFFORT * (1 if size else 3):
+        for algorithm, size, alpha, gamma in chain(self._plans(), self._last_plans()):
+            if self._effort > (_MOST_EFFORT_ON_FAULTS if size else _MOST_EFFORT):
                 continue
             sets = list(fault_sets(algorithm, "step", size))
             variants = [m for m in _variants(algorithm, self.knowledge, alpha, gamma) if not (size and m.epsilon.clock)]
@@ -163,6 +171,8 @@ class Search:
                 return replay if _is_sound(replay) else None
             if not added:
                 self._note(replay, mismatch, opened=True)
+            if self._effort > _MOST_EFFORT:
+                break
             # Two faults may first show on the same step, so one alone is allowed to make no headway.
             if (replay.confirmed > reached or len(added) == 1) and len(added) < 3:
                 ends = [fault for (fault,) in fault_sets(model.algorithm, "end", 1) if fault not in added]

@@ -13,6 +13,7 @@ from tdspec.review.judging.conduct import ConductTests
 from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.generated import find_trouble
 from tdspec.review.judging.model import Model, Source
+from tdspec.review.judging.replay import Replay
 from tdspec.review.judging.witness import Line, witnessed
 from tdspec.review.playing.tapes import TERMINAL, usual_rewards_tape
 from tdspec.review.report import Finding, Verdict
@@ -127,7 +128,18 @@ class Judge:
                 clause=None,
                 advice=f"{advice} {ADAPTER_ADVICE}".strip(),
             )
+        else:
+            yield from self._named_in_mid_episode()
         yield finding
+
+    def _named_in_mid_episode(self) -> Iterator[Finding]:
+        """Where only the ends of episodes are unexplained, the faults that account for all other steps still stand."""
+        model = self.model
+        if kinds.one_step(model.algorithm) and not model.clock:
+            facts = [fact for fact in self.exam.long_run if not fact.step.is_at_an_end]
+            for fault in model.faults if not Replay(model).mismatch(facts) else ():
+                if Replay(innocent := model.without(fault.id)).mismatch(facts):
+                    yield self._witnessed(innocent, fault)
 
     def _named(self) -> Iterator[Finding]:
         model = self.model
