@@ -195,3 +195,10 @@ def test_a_step_size_may_count_the_visits_of_one_episode(tmp_path, seed):
 def test_a_fault_in_mid_episode_is_named_beside_an_end_that_is_unexplained(tmp_path):
     report = review(tmp_path, ("(not terminated) * Q[s2].max()", "Q[s2].min() + terminated * Q[s].sum()"))
     assert ids(report.findings) == ["min-for-max", "unexplained"]
+
+
+def test_no_line_is_blamed_for_what_code_from_exec_wrote(tmp_path):
+    update = "Q[s, a] += alpha * (r + gamma * (not terminated) * Q[s2].max() - Q[s, a])"
+    (finding,) = review(tmp_path, (update, f"exec({update.replace('max', 'min')!r})")).findings
+    assert finding.id == "min-for-max"
+    assert not finding.location

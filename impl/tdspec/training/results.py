@@ -63,7 +63,8 @@ class Result:
         lines = [f"  {label:{width}}  {text}" for label, text in facts.items()]
         return "\n".join([f"{self.algorithm} on {self.environment}", *lines])
 
-    def plot(self, axes: Axes | None = None, label: str | None = None) -> Axes:
+    # Quoted, so that asking for its signature needs no Matplotlib.
+    def plot(self, axes: "Axes | None" = None, label: str | None = None) -> "Axes":  # noqa: UP037
         """Draw the mean return of each episode, with a 95% confidence band. Without `axes`, use a new pyplot figure."""
         from tdspec.training import plots
 

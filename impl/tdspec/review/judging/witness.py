@@ -22,6 +22,7 @@ from tdspec.review.report import Finding, TraceStep
 
 Line = tuple[str, int]
 _LONGEST_TRACE = 12
+_FROM_EXEC = "<string>"
 
 
 def _mismatch(exam: Examination, model: Model, facts: list[Fact]) -> Mismatch | None:
@@ -56,7 +57,9 @@ def _writing_line(exam: Examination, tape: Tape, step_number: int) -> Line | Non
     state: dict[str, Any] = {"line": None, "found": None}
 
     def trace(frame: FrameType, event: str, argument: Any) -> Any:
-        if not is_local(frame.f_code.co_filename) or frame.f_code.co_filename == "<string>":
+        # The methods that a dataclass generates run in the middle of the author's lines.
+        code = frame.f_code
+        if not is_local(code.co_filename) or (code.co_filename == _FROM_EXEC and code.co_name.startswith("__")):
             return None
         if player.stage.deck and len(player.deck.moves) == step_number + 1 and not state["found"]:
             if player.recorder.read(player.deck) != player.recorder.frames[-1][1]:
@@ -70,7 +73,8 @@ def _writing_line(exam: Examination, tape: Tape, step_number: int) -> Line | Non
     with tracing(trace), suppress(Inconclusive):
         player.play(replace(tape, steps=tape.steps[: step_number + 1]))
     player.looks_inside = looks_inside
-    return state["found"] or (state["line"] if player.notes.get("conventions") else None)
+    line = state["found"] or (state["line"] if player.notes.get("conventions") else None)
+    return None if line and line[0] == _FROM_EXEC else line
 
 
 def _explained(finding: Finding, exam: Examination, model: Model, mismatch: Mismatch, fault: Fault | None) -> Finding:
