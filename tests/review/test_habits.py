@@ -202,3 +202,8 @@ def test_no_line_is_blamed_for_what_code_from_exec_wrote(tmp_path):
     (finding,) = review(tmp_path, (update, f"exec({update.replace('max', 'min')!r})")).findings
     assert finding.id == "min-for-max"
     assert not finding.location
+
+
+def test_a_start_that_is_written_out_for_an_unknown_environment_is_a_condition(tmp_path):
+    report = tdspec.check(edited(tmp_path, "q-learning", START_WRITTEN_OUT))
+    assert (report.verdict, ids(report.findings)) == ("conditional", ["start-state-ignored"])

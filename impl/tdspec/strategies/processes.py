@@ -33,7 +33,8 @@ class ExactMDP:
     def actions(self) -> int:
         return len(self.model[0])
 
-    def finite(self) -> FiniteMDP:
+    # Quoted, so that its signature can be read without that import.
+    def finite(self) -> "FiniteMDP":  # noqa: UP037
         """The same MDP in floats, for `tdspec.train`, `tdspec.envs.solve` and `tdspec.envs.FiniteMDPEnv`."""
         from tdspec.envs import FiniteMDP
 

@@ -56,7 +56,7 @@ def conventions_of(exam: Examination) -> Iterator[str]:
     )
     yield from ["evaluation-episodes"] * bool(exam.recordings[-1].evaluates or player.habits.idle_sites)
     yield from ["terminal-by-state"] * player.habits.ends_by_state
-    yield from ["start-assumed"] * player.habits.assumes_start
+    yield from ["start-assumed"] * (player.habits.assumes_start and not player.world.invented)
     yield from ["terminal-row-zeroed"] * any(fact.zeroed for fact in facts)
     tape = exam.recordings[-1].tape.steps
     if (

@@ -62,6 +62,10 @@ class Judge:
             replace(fault_finding(self.model.algorithm, FAULTS[fault]), observed_text=evidence)
             for fault, evidence in self.conduct.faults.items()
         ]
+        if exam.player.habits.assumes_start and exam.player.world.invented:
+            finding = fault_finding(self.model.algorithm, FAULTS["start-state-ignored"])
+            evidence = "It takes every episode to start in state 0, which is right only if they all do."
+            conduct.append(replace(finding, verdict=Verdict.CONDITIONAL, observed_text=evidence))
         found = [*updates, *(self.locate(finding, None) for finding in conduct)]
         return sorted(found, key=lambda finding: -list(Verdict).index(finding.verdict))
 
