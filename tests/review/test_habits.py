@@ -5,6 +5,8 @@ import pytest
 import tdspec
 from tests.review.planting import edited, ids, written
 
+pytestmark = pytest.mark.slow  # each is a whole review; CI runs them
+
 LEARNER = """
     import gymnasium as gym, numpy as np
     env, other = gym.make("FrozenLake-v1"), gym.make("FrozenLake-v1")

@@ -7,6 +7,8 @@ import pytest
 import tdspec
 from tests.review.planting import ids, written
 
+pytestmark = pytest.mark.slow  # each is a whole review; CI runs them
+
 POLICY = """
     import copy, random, numpy as np
     alpha, gamma, epsilon = 0.5, 0.9, 0.1

@@ -6,6 +6,8 @@ import tdspec
 from tdspec.review import Options, check_all
 from tests.review.planting import edited, ids, written
 
+pytestmark = pytest.mark.slow  # each is a whole review; CI runs them
+
 POLICY = """
     import random, numpy as np
     def choose(row, epsilon=0.3):
