@@ -156,3 +156,23 @@ def test_a_step_that_cannot_be_read_still_leaves_its_trace():
         mismatch(account("sarsa-lambda"), unknown, ending({(0, 2, 0): 4.0}, state=2, reward=7.0), initial=nan).place
         == 1
     )
+
+
+@pytest.mark.parametrize(
+    ("next_step", "error", "allowed"),
+    [
+        ({"next_state": 0, "next_action": 0}, 2 + 3.5 / 2 - 8, [3, 4]),
+        ({"next_state": 2, "next_action": 0}, 2 + 3 / 2 - 8, [4]),
+        ({"next_state": 3, "terminated": True, "restart": 0}, 2 - 8, [3, 4]),
+    ],
+    ids=["it comes next", "another pair comes next", "it opens the next episode"],
+)
+def test_a_traced_pair_moves_by_its_own_count_which_may_include_the_coming_visit(next_step, error, allowed):
+    first = step({VISITED: 3.5}, first=True, next_action=1, counts=((2, 0), (0, 0), (0, 0), (0, 0)))
+
+    def second(visits):
+        writes = {(0, 1, 1): 8 + error, VISITED: 3.5 + error * LAMBDA / 2 / visits}
+        return step(writes, first.after, state=1, action=1, counts=((4, 0), (0, 1), (0, 0), (0, 0)), **next_step)
+
+    counted = account("sarsa-lambda", alpha=Source(counted=True))
+    assert [visits for visits in range(1, 7) if fits(counted, first, second(visits))] == allowed

@@ -208,3 +208,11 @@ def test_an_update_that_changes_nothing_is_counted_for_neither_table():
     schedule = step({(0, 2, 0): 6.0}, both, state=2), step({(0, 2, 0): 4.5}, both, state=2)
     assert fits(per_visit, *schedule, step({}, both, reward=-3.0), step({VISITED: 6.0}, both))
     assert not fits(per_visit, *schedule, step({}, both))
+
+
+def test_a_learner_with_no_mask_may_still_know_an_end_by_its_reward():
+    unmasked, masked = model("q-learning", "no-terminal-mask"), {(0, 0, 0): 1.25}
+    assert fits(unmasked, ending(masked, pays_for_ending=True))
+    assert fits(unmasked, ending({(0, 0, 0): 2.125}, pays_for_ending=True))
+    assert not fits(unmasked, ending(masked))
+    assert not fits(model("q-learning"), ending({(0, 0, 0): 2.125}, pays_for_ending=True))
