@@ -209,3 +209,13 @@ def test_no_line_is_blamed_for_what_code_from_exec_wrote(tmp_path):
 def test_a_start_that_is_written_out_for_an_unknown_environment_is_a_condition(tmp_path):
     report = tdspec.check(edited(tmp_path, "q-learning", START_WRITTEN_OUT))
     assert (report.verdict, ids(report.findings)) == ("conditional", ["start-state-ignored"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_first_state_that_is_encoded_wrongly_for_only_some_hands_is_found(tmp_path, seed):
+    text = LEARNER.replace("FrozenLake-v1", "Blackjack-v1").replace("env.observation_space.n", "704")
+    text = text.replace("env.step(a)", "env.step(a); s2 = 22 * s2[0] + 2 * s2[1] + s2[2]")
+    for ace, findings in (("s[2]", []), ("0", ["start-state-ignored"])):
+        opening = f"s, _ = env.reset(); s = 22 * s[0] + 2 * s[1] + {ace}"
+        report = tdspec.check(written(tmp_path, text.replace("s, _ = env.reset()", opening)), seed=seed)
+        assert ids(report.findings) == findings

@@ -42,6 +42,7 @@ def _through_a_caller(alone: Session, failures: list[Report]) -> list[Report]:
         return []
     for caller in islice(callers(path), _MOST_CALLERS):
         with suppress(Inconclusive, Overdue):
+            guard.stage.forget_worlds()
             program, _, _ = load(Target(caller.name, path=caller), guard, Values(options.settings))
             module = next(
                 (m for m in list(sys.modules.values()) if getattr(m, "__dict__", {}).get("__file__") == str(path)), None

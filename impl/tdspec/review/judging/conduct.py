@@ -11,6 +11,7 @@ from tdspec.review.judging.decisions import decisions, unlikely
 from tdspec.review.judging.examination import Examination
 from tdspec.review.judging.model import Source
 from tdspec.review.judging.replay import Fact
+from tdspec.review.judging.starts import misread_starts
 from tdspec.review.playing.tapes import random_tape
 from tdspec.review.subjects.values import Values
 
@@ -50,6 +51,9 @@ class ConductTests:
             conduct.faults["step-discarded"] = f"After the step at line {site[0][1]}, it learns as if it had not moved."
         elif self.values.has_long_period and not exam.diagnosis.mismatch:
             conduct.faults |= self._periodic_faults()
+        is_plain = not exam.diagnosis.mismatch and "updates-a-step-late" not in exam.reading.conventions
+        if is_plain and kinds.one_step(exam.diagnosis.model.algorithm) and len(exam.player.tables) == 1:
+            conduct.faults |= misread_starts(exam.player, exam.seed)
         if len(exam.player.tables) == 2:
             conduct.faults |= habits.coin_faults(facts)
         return conduct

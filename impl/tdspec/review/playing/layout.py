@@ -125,6 +125,13 @@ def find_layout(visits: Sequence[Visit], world: World, names: list[Any]) -> Layo
     return None
 
 
+def row_of(layout: Layout, cell: Path) -> Path | None:
+    """The row of any cell of the table, whether or not its state is one that the layout knows."""
+    example = next(iter(layout.rows.values()))
+    place = next(place for place, _, column in _holes(example) if column is ACTION)
+    return next((row for hole, row, _ in _holes(cell) if hole == place), None)
+
+
 def columns_of(layout: Layout, cells: Sequence[Path]) -> list[Any]:
     """The action keys that the table has in the layout's rows."""
     rows = set(layout.rows.values())

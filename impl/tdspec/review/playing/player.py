@@ -48,7 +48,7 @@ class Player:
     furthest: int = 0  # the most steps that a run has taken
     _effort: int = 0
 
-    def _play(self, tape: Tape, observer: Observer) -> Deck:
+    def play_to(self, tape: Tape, observer: Observer) -> Deck:
         deck = self.deck = self.stage.waiting = Deck(tape, self.habits, observer, sys._getframe())
         try:
             self.run(tape.seed)
@@ -71,7 +71,7 @@ class Player:
         )
         known = self.habits.distractions
         with looking_inside(recorder.inner_readings) if self.looks_inside else nullcontext():
-            deck = self._play(tape, recorder)
+            deck = self.play_to(tape, recorder)
         recording = recorder.recording(deck)
         # Until an evaluation was known for one, its steps were mixed in with those of training.
         return recording if self.habits.distractions == known else self.play(tape, tables)
@@ -118,7 +118,7 @@ class Player:
         for _ in range(7):
             survey = Survey(longest_stay)
             try:
-                deck = self._play(calibration_tape(STATES, _STAY, seed), survey)
+                deck = self.play_to(calibration_tape(STATES, _STAY, seed), survey)
             except Inconclusive as error:
                 if error.cause == "raised" and self._may_need_a_plainer_end():
                     continue

@@ -87,6 +87,11 @@ class Stage:
         self.latest_world = self._worlds[name]
         return self.latest_world
 
+    def forget_worlds(self) -> None:
+        """Their states may be objects of classes that are about to be loaded afresh."""
+        self._worlds.clear()
+        self._real_envs.clear()
+
     def plain_env(self, state_size: int = 0) -> TapeEnv:
         """States are numbers, or tuples of `state_size` numbers."""
         # A table of a fixed size may have fewer states, or fewer actions, than the usual tape.

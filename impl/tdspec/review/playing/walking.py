@@ -20,6 +20,7 @@ from tdspec.review.playing.worlds import BARE, GYMNASIUM, OLD_GYM, STATES, Sampl
 from tdspec.review.roles import part_of, role_of
 
 _WALK = 600
+_MOST_STARTS = 60
 _ENOUGH_ENDINGS = 20  # to give up looking for a state in which episodes only end
 _LISTINGS = ("act", "action", "move", "moves", "dir", "direction", "directions")
 
@@ -131,6 +132,7 @@ def walked_world(
     world, chart, own = World(name, [], actions), Chart(), bool(owners)
     world.has_time_limit = not own or isinstance(env, gymnasium.Wrapper) or bool(getattr(env, "spec", None))
     seen: dict[str, Sample] = {}
+    starts: dict[str, Sample] = {}
     opening_info: dict[str, Any] = {}
 
     def sample(observation: Any, info: Any) -> Sample:
@@ -158,7 +160,8 @@ def walked_world(
             if state is None or world.gives_only_reward:
                 world.reset_hides_state |= key_of(state) != key_of(state := _current_state(env))
             opening_info, start = info, state
-            world.has_one_start &= key_of(state) == next(iter(seen), key_of(state))
+            if len(starts) < _MOST_STARTS and key_of(state) not in starts:
+                starts[key_of(state)] = sample(state, info)
         if (key := key_of(state)) not in seen:
             seen[key] = sample(state, info)
         legal = seen[key].legal or [True] * len(actions)
@@ -169,6 +172,7 @@ def walked_world(
             # It has to be asked for its state, so what reset returned may have been something else.
             world.gives_only_reward, parts, over = True, BARE[:2], True
             seen.clear()
+            starts.clear()
             continue
         result = (_current_state(env), result) if world.gives_only_reward else result
         if parts is None:
@@ -195,6 +199,7 @@ def walked_world(
             message = f"The step of {name} returns no end flag, and no terminal state could be found."
             raise Inconclusive("environment-unknown", message, ADAPTER_ADVICE)
     world.samples = _spread([sample for key, sample in seen.items() if key != "None"])
+    world.starts = list(starts.values())
     world.end_rewards = paid[True] - paid[False]
     world.parts = parts if own else None
     return world

@@ -43,10 +43,15 @@ class World:
     terminal_reward: float | None = None
     end_rewards: set[float] = field(default_factory=set)  # those seen only at termination, which may stand for it
     has_time_limit: bool = True  # as any that is, or wraps, one of Gym's may have
-    has_one_start: bool = True  # and that is the first sample
+    starts: list[Sample] = field(default_factory=list)  # some of the states that reset was seen to give
     invented: bool = False
     is_inline: bool = False  # it is written into the learner's loop
     ends_in_play: bool = False  # an episode was seen to terminate on an observation that also occurs in play
+
+    @property
+    def has_one_start(self) -> bool:
+        """If so, it is the first sample."""
+        return len(self.starts) < 2
 
     def varies(self, attribute: str) -> bool:
         return len({sample.attributes.get(attribute) for sample in (*self.samples, self.terminal) if sample}) > 1
