@@ -219,3 +219,11 @@ def test_a_first_state_that_is_encoded_wrongly_for_only_some_hands_is_found(tmp_
         opening = f"s, _ = env.reset(); s = 22 * s[0] + 2 * s[1] + {ace}"
         report = tdspec.check(written(tmp_path, text.replace("s, _ = env.reset()", opening)), seed=seed)
         assert ids(report.findings) == findings
+
+
+def test_a_review_that_ran_out_of_time_says_so_whatever_failed_first(tmp_path):
+    learner = "def train(env):\n    env.reset()\n    env.step(env.settle())\n"
+    caller = "from learner import train\nwhile True:\n    pass\n"
+    written(tmp_path, caller, "main.py")
+    (finding,) = tdspec.check(written(tmp_path, learner), timeout=0.6).findings
+    assert "--timeout" in finding.advice

@@ -58,6 +58,17 @@ def _through_a_caller(alone: Session, failures: list[Report]) -> list[Report]:
     return []
 
 
+def _with_advice_on_time(report: Report) -> Report:
+    """The first way in may have failed for another reason, while a later one only needed longer."""
+    first, *others = report.findings
+    advice = (
+        first.advice
+        if first.id == "timeout"
+        else f"The review ran out of time: pass a longer --timeout. {first.advice}"
+    )
+    return replace(report, findings=(replace(first, advice=advice), *others))
+
+
 def _review(target: Target, options: Options) -> list[Report]:
     values = Values(options.settings)
     with guarded(Stage(), options.timeout) as guard:
@@ -86,7 +97,9 @@ def _review(target: Target, options: Options) -> list[Report]:
         session = Session(Finder(program, given), target, options, name)
         reports = session.run()
         is_unsettled = all(report.verdict is Verdict.INCONCLUSIVE for report in reports)
-        return (is_unsettled and _through_a_caller(session, reports)) or reports
+        if is_unsettled and (through_a_caller := _through_a_caller(session, reports)):
+            return through_a_caller
+        return list(map(_with_advice_on_time, reports)) if is_unsettled and guard.watchdog.expired else reports
 
 
 def review_subject(subject: Any, options: Options) -> list[Report]:
