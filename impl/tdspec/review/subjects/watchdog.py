@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tdspec.review.errors import Overdue
+from tdspec.review.playing.walking import walked_world
 
 _TICK = 0.05
 
@@ -46,7 +47,7 @@ class Watchdog:
 
     @contextmanager
     def watching(self, cpu_seconds: float | None = None) -> Iterator[None]:
-        """`cpu_seconds` is a further limit for this block, which time spent importing does not count against."""
+        """`cpu_seconds` is a further limit for this block, which imports and walks do not count against."""
         if self.expired:
             raise Overdue
         outer = self._armed, self._cpu_limit
@@ -56,15 +57,15 @@ class Watchdog:
         finally:
             self._armed, self._cpu_limit = outer
 
-    def _importing(self) -> bool:
+    def _is_setting_up(self) -> bool:
         frames = traceback.walk_stack(sys._current_frames()[self._reviewer])
-        return any("importlib" in frame.f_code.co_filename for frame, _ in frames)
+        return any("importlib" in f.f_code.co_filename or f.f_code is walked_world.__code__ for f, _ in frames)
 
     def _watch(self) -> None:
         before = time.process_time()
         while not self._done.wait(_TICK):
             now = time.process_time()
-            if self._cpu_limit and self._importing():
+            if self._cpu_limit and self._is_setting_up():
                 self._cpu_limit += now - before
             before = now
             if (self.expired or (self._cpu_limit and now > self._cpu_limit)) and self._armed:
