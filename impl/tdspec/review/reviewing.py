@@ -61,11 +61,9 @@ def _through_a_caller(alone: Session, failures: list[Report]) -> list[Report]:
 def _with_advice_on_time(report: Report) -> Report:
     """The first way in may have failed for another reason, while a later one only needed longer."""
     first, *others = report.findings
-    advice = (
-        first.advice
-        if first.id == "timeout"
-        else f"The review ran out of time: pass a longer --timeout. {first.advice}"
-    )
+    if first.id == "timeout":
+        return report
+    advice = f"The review ran out of time: pass a longer --timeout. {first.advice}"
     return replace(report, findings=(replace(first, advice=advice), *others))
 
 

@@ -43,7 +43,7 @@ def misread_starts(player: Player, seed: int) -> dict[str, str]:
     """Open an episode on each start that its environment was seen to give, stay there, and compare the rows moved."""
     table, world = player.tables[0], player.deck.world
     size = len(player.survey.pictures[-1][table.locator])
-    if table.layout.direct or not table.follows_reward or not world or len(world.starts) < 2 or size > _MOST_CELLS:
+    if table.layout.direct or not table.follows_reward or not world or world.has_one_start or size > _MOST_CELLS:
         return {}
     steps = [Step(n, gain, n, terminated=gain == _REWARDS[-1]) for n in range(len(world.starts)) for gain in _REWARDS]
     writes, usual = _Writes(table), (world.samples, player.habits.states)
